@@ -1,0 +1,1 @@
+"""What every service shares: the bus, contracts, settings, storage, logs and the host."""

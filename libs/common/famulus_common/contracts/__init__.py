@@ -1,0 +1,1 @@
+"""The messages that services exchange, and that the HTTP API is made from."""

@@ -1,0 +1,161 @@
+"""How the gateway hands a turn to an agent, and a finished exchange to memory."""
+
+from typing import Literal
+
+from famulus_common.contracts.base import Done, Event, Message, Operation
+from famulus_common.contracts.chat import Author, Progress, Trace
+from famulus_common.contracts.memory import NewMessage, Watermark
+from famulus_common.contracts.models import Usage
+
+LEASE_SECONDS = 10.0
+# The gateway's answer to a step of a turn that was cancelled, finished or given to another agent.
+TURN_LOST = "turn_lost"
+
+
+def session_thread(session: str) -> str:
+    return f"session:{session}"
+
+
+def message_id(turn: str, role: Literal["user", "assistant"]) -> str:
+    """The id under which memory keeps one half of an exchange."""
+    return f"{turn}:{role}"
+
+
+class TurnRequested(Event):
+    name = "turn_requested"
+    consumers = ("agent",)
+
+    turn: str
+
+
+class ExchangeRecorded(Event):
+    name = "exchange_recorded"
+    consumers = ("memory",)
+
+    turn: str
+    watermark: Watermark
+
+
+class PastTurn(Message):
+    number: int
+    id: str
+    message: str
+    # Empty unless a model wrote it: quoted memories never become history.
+    reply: str
+
+
+class Summary(Message):
+    """Stands for the session's turns after the first, up to and including number `through`."""
+
+    text: str
+    through: int
+
+
+class Grant(Message):
+    turn: str
+    attempt: int
+    session: str
+    message: str
+    debug: bool
+    model: str | None
+    saved_model: str | None
+    system: str | None
+    # The session's first turn, then those that the summary does not cover.
+    history: list[PastTurn]
+    summary: Summary | None
+    # The turn that this one answers again, if it is a retry.
+    replaces: str | None
+    # None while the gateway has memory switched off.
+    watermark: Watermark | None
+
+
+class Claim(Message):
+    grant: Grant | None
+
+
+class ClaimTurn(Operation[Claim]):
+    """Granted only for a session's oldest unfinished turn, and only while no agent holds it."""
+
+    service = "gateway"
+    name = "claim_turn"
+
+    turn: str
+
+
+class Step(Operation[Done]):
+    """Renews the lease. Refused with the code `turn_lost` unless the attempt is the turn's newest."""
+
+    service = "gateway"
+
+    turn: str
+    attempt: int
+
+
+class ReportProgress(Step):
+    name = "report_progress"
+    timeout = 3.0
+
+    # Counts up within an attempt, so that a report sent twice is shown once.
+    sequence: int
+    events: list[Progress]
+
+
+class SaveSummary(Step):
+    name = "save_summary"
+
+    summary: Summary
+
+
+class ReleaseTurn(Step):
+    """An agent that is stopping gives the turn back, so that nobody waits for the lease to lapse."""
+
+    name = "release_turn"
+    timeout = 2.0
+
+
+class Spend(Usage):
+    purpose: Literal["chat", "summary"]
+    model: str
+
+
+class Remark(Message):
+    text: str
+    # Shown only if no earlier turn of the session showed it.
+    once: bool = False
+
+
+class Outcome(Message):
+    status: Literal["done", "failed", "cancelled"]
+    reply: str = ""
+    author: Author | None = None
+    error: str | None = None
+    remarks: list[Remark] = []
+    spent: list[Spend] = []
+    trace: Trace = Trace()
+
+
+class FinishTurn(Step):
+    name = "finish_turn"
+
+    outcome: Outcome
+
+
+class Exchange(Message):
+    number: int
+    messages: list[NewMessage]
+    # Ids of the messages that a retry took the place of.
+    replaces: list[str]
+
+
+class Exchanges(Message):
+    exchanges: list[Exchange]
+
+
+class PullExchanges(Operation[Exchanges]):
+    """The next exchanges after a number, oldest first."""
+
+    service = "gateway"
+    name = "pull_exchanges"
+
+    record: str
+    after: int

@@ -1,0 +1,155 @@
+"""Every setting, with its type and meaning. A field `port` is `FAMULUS_PORT`, or `port` in config.toml."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import tzlocal
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from famulus_common.providers import PROVIDERS
+
+Feature = Literal["memory", "vault", "shell", "web", "geo", "mcp", "tools", "proactive"]
+
+
+def _address(example: str, *schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        try:
+            parts = urlsplit(url.strip())
+            usable = parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise ValueError(f"it must be an address such as {example}")
+        return url.strip().rstrip("/")
+
+    return AfterValidator(check)
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError("it must be an IANA time zone such as Europe/Berlin") from None
+    return name
+
+
+def _provider(name: str) -> str:
+    plain = re.sub(r"[^a-z]", "", name.lower())
+    plain = {"nim": "nvidia", "nvidianim": "nvidia", "google": "gemini"}.get(plain, plain)
+    if plain not in PROVIDERS:
+        raise ValueError(f"it must be one of {', '.join(PROVIDERS)}, or unset with FAMULUS_LLM_BASE_URL")
+    return plain
+
+
+def _header_safe(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value().strip()
+    if not re.fullmatch(r"[!-~]+", text):
+        raise ValueError("it must be printable ASCII with no spaces")
+    return SecretStr(text)
+
+
+def _comma_list(value: object) -> object:
+    if isinstance(value, str):
+        return [item.strip().lower() for item in value.split(",") if item.strip()]
+    return value
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def system_zone() -> str:
+    try:
+        return _zone(tzlocal.get_localzone_name() or "UTC")
+    except (LookupError, ValueError, OSError):
+        return "UTC"
+
+
+HttpUrl = Annotated[str, _address("http://127.0.0.1:11434/v1", "http", "https")]
+Key = Annotated[SecretStr, AfterValidator(_header_safe)]
+
+
+class SettingsGroup(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="FAMULUS_", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+
+class CoreSettings(SettingsGroup):
+    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
+        Path("~/.famulus"), description="All data, a folder per service."
+    )
+    host: str = Field("127.0.0.1", description="The address the gateway listens on.")
+    port: int = Field(8470, ge=1, le=65535, description="The port the gateway listens on.")
+    url: Annotated[str, _address("http://127.0.0.1:8470", "http", "https")] | None = Field(
+        None, description="The gateway that clients use. When set, no local server is started."
+    )
+    token: Key | None = Field(None, description="The owner's bearer token. Made on first start if unset.")
+    tz: Annotated[str, AfterValidator(_zone)] | None = Field(
+        None, description="The owner's IANA time zone. The system's if unset."
+    )
+    nats_url: Annotated[str, _address("nats://127.0.0.1:4222", "nats", "tls")] | None = Field(
+        None, description="A NATS server with JetStream, in place of the in-process bus."
+    )
+    disable: Annotated[frozenset[Feature], NoDecode, BeforeValidator(_comma_list)] = Field(
+        frozenset(), description="Features to switch off, as a comma list, such as `memory`."
+    )
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = Field(
+        "info", description="The least level that is logged."
+    )
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.tz or system_zone())
+
+    @property
+    def gateway_url(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return self.url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+
+class LlmSettings(SettingsGroup):
+    llm_provider: Annotated[str, AfterValidator(_provider)] | None = Field(
+        None, description=f"A preset: {', '.join(PROVIDERS)}."
+    )
+    llm_base_url: HttpUrl | None = Field(None, description="Any OpenAI-compatible server.")
+    llm_api_key: Key | None = Field(None, description="That server's key.")
+    llm_model: str | None = Field(None, description="The model to chat with.")
+    llm_fallback_model: str | None = Field(None, description="A model to try when the first one fails.")
+    llm_background_model: str | None = Field(None, description="The model for summaries.")
+    llm_background_base_url: HttpUrl | None = Field(None, description="Its server, if another one.")
+    llm_background_api_key: Key | None = Field(None, description="Its key, if another one.")
+    llm_timeout: float = Field(300, gt=0, description="Seconds of silence after which a model call fails.")
+    llm_retries: int = Field(3, ge=0, le=10, description="Further tries after a 429, a 5xx or a lost call.")
+    context_limit: int | None = Field(
+        None,
+        ge=512,
+        description="Tokens per model call. If unset, what the provider reports, up to 32,768, else 8,192.",
+    )
+
+
+class OpenAiSettings(SettingsGroup):
+    """The variables that other OpenAI clients read."""
+
+    model_config = SettingsConfigDict(env_prefix="OPENAI_")
+
+    base_url: HttpUrl | None = None
+    api_key: Key | None = None
+    model: str | None = None
+
+
+class MemorySettings(SettingsGroup):
+    embedding_model: str = Field(
+        "Xenova/all-MiniLM-L6-v2",
+        description="A Hugging Face model or a folder with ONNX files, or `none` for keywords alone.",
+    )
+    recall_chars: int = Field(
+        6000, ge=200, le=200_000, description="The most recalled text that a turn gets, in characters."
+    )
+
+
+GROUPS: tuple[type[SettingsGroup], ...] = (CoreSettings, LlmSettings, MemorySettings)

@@ -1,0 +1,125 @@
+"""Layers the sources of settings, and remembers which one each value came from."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+from pydantic import SecretStr, ValidationError
+from pydantic_settings import EnvSettingsSource
+
+from famulus_common.errors import BadSetting
+from famulus_common.home import read_text
+from famulus_common.providers import PROVIDERS
+from famulus_common.settings.config_file import read_config_file
+from famulus_common.settings.groups import (
+    CoreSettings,
+    LlmSettings,
+    MemorySettings,
+    OpenAiSettings,
+    SettingsGroup,
+)
+
+Source = Literal["environment", ".env", "config.toml"]
+Group = TypeVar("Group", bound=SettingsGroup)
+
+
+@dataclass(frozen=True)
+class Origin:
+    name: str
+    source: Source
+
+
+@dataclass(frozen=True)
+class Config:
+    core: CoreSettings
+    llm: LlmSettings
+    memory: MemorySettings
+    # Only the settings that were set, by key.
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+
+    def values(self) -> dict[str, Any]:
+        return dict(self.core) | dict(self.llm) | dict(self.memory)
+
+    def secrets(self) -> list[str]:
+        found = []
+        for key, value in self.values().items():
+            if isinstance(value, SecretStr):
+                found.append(value.get_secret_value())
+            elif value and key.endswith("url"):
+                address = urlsplit(value)
+                found.append(address.password or address.username or "")
+        return [secret for secret in found if secret]
+
+
+class _Layers:
+    def __init__(self) -> None:
+        path = Path(".env")
+        written = dotenv_values(stream=io.StringIO(read_text(path))) if path.is_file() else {}
+        self._dotenv = {name.upper(): value for name, value in written.items() if value}
+        self.config_file: dict[str, Any] = {}
+        self.origins: dict[str, Origin] = {}
+
+    def gather(self, group: type[SettingsGroup]) -> dict[str, Any]:
+        environment = EnvSettingsSource(group)()
+        values = {}
+        for key in group.model_fields:
+            name = f"{group.model_config['env_prefix']}{key}".upper()
+            if key in environment:
+                values[key], self.origins[key] = environment[key], Origin(name, "environment")
+            elif name in self._dotenv:
+                values[key], self.origins[key] = self._dotenv[name], Origin(name, ".env")
+            elif key in self.config_file:
+                values[key], self.origins[key] = self.config_file[key], Origin(key, "config.toml")
+        return values
+
+    def validate(self, group: type[Group], values: dict[str, Any]) -> Group:
+        try:
+            return group(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = str(first["loc"][0])
+            origin = self.origins[key]
+            # An address may hold a password.
+            shown = "" if key.endswith(("key", "token", "url")) else f" ({values[key]!r})"
+            reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+            where = "the environment" if origin.source == "environment" else origin.source
+            raise BadSetting(f"{origin.name}{shown} in {where} is not usable: {reason}.") from None
+
+    def llm_values(self) -> dict[str, Any]:
+        """Famulus's own names win, and OPENAI_API_KEY only ever goes to the server it was set for."""
+        own, shared = self.gather(LlmSettings), self.gather(OpenAiSettings)
+        named = self.validate(LlmSettings, own)
+        preset = PROVIDERS.get(named.llm_provider or "")
+        server = named.llm_base_url or (preset.base_url if preset and preset.name != "openai" else None)
+        their_server = shared.get("base_url", PROVIDERS["openai"].base_url).rstrip("/")
+        for key in ("base_url", "api_key", "model") if server in (None, their_server) else ("model",):
+            if key in shared and f"llm_{key}" not in own:
+                own[f"llm_{key}"], self.origins[f"llm_{key}"] = shared[key], self.origins[key]
+        for key in shared:
+            del self.origins[key]
+        return own
+
+
+def home_folder() -> Path:
+    """The home folder alone, which can be told even while another setting is wrong."""
+    layers = _Layers()
+    return Path(layers.gather(CoreSettings).get("home", "~/.famulus")).expanduser().absolute()
+
+
+def load_config(config_file: Mapping[str, Any] | None = None) -> Config:
+    """The environment wins over `.env` in the current folder, which wins over `config.toml`.
+
+    `config_file` stands in for that file's values, to check a change before it is written.
+    """
+    layers = _Layers()
+    layers.config_file = read_config_file(home_folder()) if config_file is None else dict(config_file)
+    return Config(
+        core=layers.validate(CoreSettings, layers.gather(CoreSettings)),
+        llm=layers.validate(LlmSettings, layers.llm_values()),
+        memory=layers.validate(MemorySettings, layers.gather(MemorySettings)),
+        origins=layers.origins,
+    )

@@ -1,0 +1,1 @@
+"""Embedders and the vector and keyword indexes."""

@@ -1,0 +1,1 @@
+"""The turn loop, and the only client of the model."""

@@ -1,0 +1,1 @@
+"""The HTTP door: tokens, sessions, turns and preferences."""
