@@ -75,7 +75,7 @@ class Reset(Message):
     event: Literal["reset"] = "reset"
 
 
-Progress = Annotated[Stage | Token | Notice | Reset, Field(discriminator="event")]
+Progress = Annotated[Stage | Token | Reset, Field(discriminator="event")]
 
 
 class SessionMessage(Message):

@@ -4,7 +4,6 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field
-from pydantic.json_schema import SkipJsonSchema
 
 from famulus_common.contracts import limits
 from famulus_common.contracts.base import Done, Message, NotBlank, Operation, Route
@@ -42,7 +41,7 @@ class Watermark(Message):
 class UpToDate(Message):
     """Memory pulls the exchanges up to `watermark` before it answers. The gateway fills it in."""
 
-    watermark: SkipJsonSchema[Watermark | None] = None
+    watermark: Watermark | None = None
 
 
 class NewMessage(Message):
@@ -74,6 +73,7 @@ class Hit(Message):
     kind: Literal["message"] = "message"
     id: str
     text: str = Field(description="The message; of a very long one, the part that matched.")
+    span: tuple[int, int] = Field(description="Where `text` starts and ends in the message.")
     score: float
     signals: dict[str, float] = Field(description="What each signal added to the score.")
     space: str
@@ -130,6 +130,27 @@ class RecallForTurn(UpToDate, Operation[TurnContext]):
     # Ids of the messages that the model will see anyway.
     in_view: list[str] = []
     budget_chars: int
+
+
+class Excerpt(Message):
+    space: str
+    id: str
+    span: tuple[int, int]
+
+
+class Excerpts(Message):
+    # None for a message that memory no longer has.
+    texts: list[str | None]
+
+
+class ReadExcerpts(Operation[Excerpts]):
+    """Other services keep references to what was recalled, never its text."""
+
+    service = "memory"
+    name = "read_excerpts"
+    timeout = 3.0
+
+    excerpts: list[Excerpt]
 
 
 class SpaceStats(Message):

@@ -3,7 +3,6 @@
 from typing import Literal
 
 from pydantic import Field
-from pydantic.json_schema import SkipJsonSchema
 
 from famulus_common.contracts.base import Message, Operation, Route
 from famulus_common.contracts.health import Check
@@ -19,7 +18,7 @@ class Usage(Message):
 class WithSavedModel(Message):
     """The gateway fills in the default model that the owner saved."""
 
-    saved_model: SkipJsonSchema[str | None] = None
+    saved_model: str | None = None
 
 
 class CurrentModel(Message):

@@ -157,5 +157,4 @@ class PullExchanges(Operation[Exchanges]):
     service = "gateway"
     name = "pull_exchanges"
 
-    record: str
     after: int

@@ -1,0 +1,1 @@
+"""Request and reply, and durable events, over either transport."""

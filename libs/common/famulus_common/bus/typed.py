@@ -1,0 +1,111 @@
+"""The bus as services use it: contracts in and out, errors and the turn id carried across."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import TypeVar, cast
+
+import structlog
+
+from famulus_common.bus.port import RETRY_SECONDS, NoAnswer, Packet, Transport, Unsubscribe
+from famulus_common.contracts.base import Event, Message, Operation, Reply, reply_type
+from famulus_common.contracts.health import Settle
+from famulus_common.errors import FamulusError, Unavailable
+from famulus_common.logs import current_turn, describe
+
+TURN = "Famulus-Turn"
+FAILED = "Famulus-Failed"
+PUBLISHER = "Famulus-Publisher"
+OUTBOX_ID = "Famulus-Outbox-Id"
+
+AnyOperation = TypeVar("AnyOperation", bound=Operation)  # type: ignore[type-arg]
+AnyEvent = TypeVar("AnyEvent", bound=Event)
+
+log = structlog.get_logger()
+
+
+class _Failure(Message):
+    problem: str
+    fix: str
+    code: str
+    status: int
+
+
+def call_subject(service: str, operation: str) -> str:
+    return f"famulus.call.{service}.{operation}"
+
+
+def event_subject(consumer: str, event: str) -> str:
+    return f"famulus.event.{consumer}.{event}"
+
+
+class Bus:
+    """One service's side of the bus."""
+
+    def __init__(self, transport: Transport, service: str) -> None:
+        self.transport = transport
+        self.service = service
+
+    async def request(
+        self, operation: Operation[Reply], *, to: str | None = None, timeout: float | None = None
+    ) -> Reply:
+        service = to or operation.service
+        assert service, f"{operation.name} needs the name of a service"
+        turn = current_turn()
+        packet = Packet(operation.model_dump_json().encode(), {TURN: turn} if turn else {})
+        subject = call_subject(service, operation.name)
+        try:
+            reply = await self.transport.request(subject, packet, timeout or operation.timeout)
+        except NoAnswer as reason:
+            raise Unavailable(f"The {service} service {reason}.", "`famulus status` shows more.") from None
+        if FAILED in reply.headers:
+            failure = _Failure.model_validate_json(reply.body)
+            kind = Unavailable if failure.code == Unavailable.code else FamulusError
+            raise kind(failure.problem, failure.fix, code=failure.code, status=failure.status)
+        return cast(Reply, reply_type(type(operation)).model_validate_json(reply.body))
+
+    async def serve(
+        self, operation: type[AnyOperation], handler: Callable[[AnyOperation], Awaitable[Message]]
+    ) -> Unsubscribe:
+        async def respond(packet: Packet) -> Packet:
+            self._enter(packet.headers)
+            try:
+                reply = await handler(operation.model_validate_json(packet.body))
+                return Packet(reply.model_dump_json().encode())
+            except FamulusError as error:
+                failure = error
+            except Exception:
+                log.exception("an operation failed", operation=operation.name)
+                failure = FamulusError(f"The {self.service} service failed.", "`famulus logs` shows where.")
+            body = _Failure.model_validate(failure, from_attributes=True).model_dump_json()
+            return Packet(body.encode(), {FAILED: "1"})
+
+        return await self.transport.serve(call_subject(self.service, operation.name), respond)
+
+    async def consume(
+        self, event: type[AnyEvent], handler: Callable[[AnyEvent], Awaitable[object]]
+    ) -> Unsubscribe:
+        """The handler must bear a second delivery. `Unavailable` means "later", and is no failure."""
+
+        async def deliver(packet: Packet) -> float | None:
+            self._enter(packet.headers)
+            error = None
+            try:
+                await handler(event.model_validate_json(packet.body))
+            except Unavailable:
+                return RETRY_SECONDS
+            except Exception as failure:
+                log.exception("an event's handler failed", name=event.name)
+                error = describe(failure)
+            with suppress(FamulusError):
+                settle = Settle(id=packet.headers[OUTBOX_ID], error=error)
+                return (await self.request(settle, to=packet.headers[PUBLISHER])).retry_in
+            # The publisher is down. It still has the event, and sends it again when it starts.
+            return None
+
+        return await self.transport.consume(event_subject(self.service, event.name), deliver)
+
+    def _enter(self, headers: Mapping[str, str]) -> None:
+        structlog.contextvars.clear_contextvars()
+        structlog.contextvars.bind_contextvars(service=self.service)
+        if turn := headers.get(TURN):
+            structlog.contextvars.bind_contextvars(turn=turn)

@@ -1,0 +1,160 @@
+"""A service's SQLite file: one writer thread, a few readers, and numbered migrations."""
+
+import asyncio
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from famulus_common.errors import FamulusError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Connection = sqlite3.Connection
+Work = Callable[Concatenate[Connection, P], T]
+
+READERS = 3
+
+
+@dataclass(frozen=True)
+class Migration:
+    """Never edited once released: a change is a new migration."""
+
+    name: str
+    step: str | Callable[[Connection], None]
+
+
+class StorageError(FamulusError):
+    code = "storage"
+
+
+class Database:
+    def __init__(self, path: Path, *, durable: bool) -> None:
+        self.path = path
+        self._durable = durable
+        self._loop = asyncio.get_running_loop()
+        self._writer = ThreadPoolExecutor(1, f"{path.stem}-write")
+        self._readers = ThreadPoolExecutor(READERS, f"{path.stem}-read")
+        self._thread = threading.local()
+        self._connections: list[Connection] = []
+        self._after_commit: list[Callable[[], None]] = []
+
+    @classmethod
+    async def open(cls, path: Path, migrations: Sequence[Migration], *, durable: bool = True) -> "Database":
+        """`durable=False` may lose the last commits to a power cut: for data that is kept elsewhere too."""
+        database = cls(path, durable=durable)
+        try:
+            for migration in await database.write(_pending, path, migrations):
+                await database.write(_apply, migration)
+        except BaseException:
+            await database.close()
+            raise
+        return database
+
+    async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run `work` in a thread, on one snapshot."""
+        return await self._loop.run_in_executor(
+            self._readers, self._transaction, "BEGIN", lambda db: work(db, *args, **kwargs)
+        )
+
+    async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run `work` in the writer thread, as one transaction."""
+        return await self._loop.run_in_executor(
+            self._writer, self._commit, lambda db: work(db, *args, **kwargs)
+        )
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """From inside `write`: call back on the event loop if the transaction commits.
+
+        It runs even if the caller of `write` was cancelled meanwhile.
+        """
+        self._after_commit.append(callback)
+
+    def size_bytes(self) -> int:
+        return sum(file.stat().st_size for file in self.path.parent.glob(f"{self.path.name}*"))
+
+    async def close(self) -> None:
+        def finish() -> None:
+            self._readers.shutdown()
+            self._writer.shutdown()
+            for connection in self._connections:
+                connection.close()
+
+        await asyncio.to_thread(finish)
+
+    def _commit(self, work: Callable[[Connection], T]) -> T:
+        self._after_commit = []
+        result = self._transaction("BEGIN IMMEDIATE", work)
+        for callback in self._after_commit:
+            self._loop.call_soon_threadsafe(callback)
+        return result
+
+    def _transaction(self, begin: str, work: Callable[[Connection], T]) -> T:
+        try:
+            db = self._connection()
+            with db:
+                db.execute(begin)
+                return work(db)
+        except sqlite3.DatabaseError as error:
+            if explained := _explain(error, self.path):
+                raise explained from error
+            raise
+
+    def _connection(self) -> Connection:
+        db: Connection | None = getattr(self._thread, "db", None)
+        if db is None:
+            if not self.path.exists():
+                # SQLite gives its side files the mode of this one.
+                os.close(os.open(self.path, os.O_CREAT, 0o600))
+            db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, timeout=30)
+            self._connections.append(db)
+            db.row_factory = sqlite3.Row
+            db.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON; PRAGMA foreign_keys=ON;"
+                f"PRAGMA temp_store=MEMORY; PRAGMA synchronous={'FULL' if self._durable else 'NORMAL'};"
+            )
+            self._thread.db = db
+        return db
+
+
+def _explain(error: sqlite3.DatabaseError, path: Path) -> StorageError | None:
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_FULL:
+            return StorageError(f"The disk that holds {path} is full.", "Free some space.", status=507)
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+            return StorageError(
+                f"{path} is damaged.", "Put back a copy of it, or move it away to start anew."
+            )
+        case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
+            return StorageError(f"{path} cannot be used: {error}.", "Check the disk and the permissions.")
+    return None
+
+
+def _pending(db: Connection, path: Path, migrations: Sequence[Migration]) -> list[Migration]:
+    db.execute("CREATE TABLE IF NOT EXISTS migration (name TEXT PRIMARY KEY, applied_at TEXT NOT NULL)")
+    applied = {name for (name,) in db.execute("SELECT name FROM migration")}
+    if applied - {migration.name for migration in migrations}:
+        raise StorageError(
+            f"{path} was written by a newer release of Famulus.",
+            "Upgrade Famulus; the file was not changed.",
+            code="newer_data",
+        )
+    return [migration for migration in migrations if migration.name not in applied]
+
+
+def _apply(db: Connection, migration: Migration) -> None:
+    if callable(migration.step):
+        migration.step(db)
+    else:
+        # `executescript` would commit first, parting the step from its record.
+        statement = ""
+        for piece in migration.step.split(";"):
+            statement += f"{piece};"
+            if sqlite3.complete_statement(statement):
+                db.execute(statement)
+                statement = ""
+    db.execute("INSERT INTO migration VALUES (?, datetime('now'))", (migration.name,))

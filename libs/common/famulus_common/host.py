@@ -1,0 +1,96 @@
+"""Runs services in this process: all of them for `famulus up`, the named ones for `famulus run`."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from importlib.metadata import entry_points
+
+import structlog
+
+from famulus_common.bus.port import Transport
+from famulus_common.bus.typed import Bus
+from famulus_common.errors import BadSetting, FamulusError
+from famulus_common.home import log_path, make_private, owning
+from famulus_common.logs import configure_logging, hide
+from famulus_common.runtime import Runtime, Service
+from famulus_common.settings import Config
+from famulus_common.version import VERSION
+
+GROUP = "famulus.services"
+
+log = structlog.get_logger()
+
+
+def serve(config: Config, names: list[str] | None, *, console: bool = True) -> None:
+    """Run until SIGINT or SIGTERM."""
+    services = _choose(config, names)
+    home = make_private(config.core.home)
+    with ExitStack() as locks:
+        for name, service in services.items():
+            folder = make_private(home / name)
+            if service.stateful:
+                locks.enter_context(owning(folder))
+        hide(config.secrets())
+        configure_logging(
+            {name: log_path(home, name) for name in services}, config.core.log_level, console=console
+        )
+        asyncio.run(_run_until_signalled(config, services))
+
+
+def _choose(config: Config, names: list[str] | None) -> dict[str, Service]:
+    installed = {point.name: point for point in entry_points(group=GROUP)}
+    if names is None:
+        names = [name for name in installed if name not in config.core.disable]
+    else:
+        for name in names:
+            if name not in installed:
+                fix = f"Name any of: {', '.join(sorted(installed))}."
+                raise FamulusError(f"There is no service called {name}.", fix, code="unknown_service")
+            if name in config.core.disable:
+                raise BadSetting(f"{name} is switched off.", "Take it out of FAMULUS_DISABLE.")
+        if not config.core.nats_url:
+            raise BadSetting(
+                "Services in separate processes talk over NATS, and FAMULUS_NATS_URL is not set.",
+                "Set it, or run everything in one process with `famulus up`.",
+            )
+    services: dict[str, Service] = {name: installed[name].load() for name in names}
+    return dict(sorted(services.items(), key=lambda item: item[1].rank))
+
+
+async def _run_until_signalled(config: Config, services: Mapping[str, Service]) -> None:
+    stop = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    async with _running(config, services):
+        await stop.wait()
+
+
+@asynccontextmanager
+async def _running(config: Config, services: Mapping[str, Service]) -> AsyncIterator[None]:
+    installed = sorted(entry_points(group=GROUP).names)
+    ready = asyncio.Event()
+    async with AsyncExitStack() as exits:
+        transport = await _open_transport(config)
+        exits.push_async_callback(transport.close)
+        for name, service in services.items():
+            with structlog.contextvars.bound_contextvars(service=name):
+                runtime = Runtime(config, Bus(transport, name), exits, installed, ready)
+                await service.start(runtime)
+                await runtime.announce()
+                log.info("started", version=VERSION, bus=transport.kind)
+        ready.set()
+        yield
+        ready.clear()
+        log.info("stopping")
+
+
+async def _open_transport(config: Config) -> Transport:
+    if config.core.nats_url:
+        from famulus_common.bus.nats import NatsTransport
+
+        return await NatsTransport.connect(config.core.nats_url)
+    from famulus_common.bus.local import LocalTransport
+
+    return await LocalTransport.open(make_private(config.core.home / "bus"))

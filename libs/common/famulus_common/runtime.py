@@ -1,0 +1,104 @@
+"""What a service is, and what the host gives it to run with."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from famulus_common.bus.outbox import Outbox
+from famulus_common.bus.typed import AnyEvent, AnyOperation, Bus
+from famulus_common.contracts.base import Message
+from famulus_common.contracts.health import (
+    Check,
+    GetHealth,
+    Health,
+    ListDeadLetters,
+    LogLines,
+    ReadLogs,
+    RetryDeadLetter,
+    Settle,
+)
+from famulus_common.database import Database, Migration
+from famulus_common.home import log_path
+from famulus_common.logs import read_log
+from famulus_common.settings import Config
+from famulus_common.tasks import Tasks
+from famulus_common.version import VERSION
+
+
+class Runtime:
+    """Whatever is opened through it is closed when the service stops, last first."""
+
+    def __init__(
+        self, config: Config, bus: Bus, exits: AsyncExitStack, installed: Sequence[str], ready: asyncio.Event
+    ) -> None:
+        self.config = config
+        self.bus = bus
+        self.folder = config.core.home / bus.service
+        # Every service of this installation, wherever it runs.
+        self.installed = installed
+        # Set once every service of this process has started.
+        self.ready = ready
+        self._exits = exits
+        self._checks: list[Callable[[], Awaitable[Check]]] = []
+        self._outbox: Outbox | None = None
+
+    async def open_database(self, migrations: Sequence[Migration]) -> Database:
+        database = await Database.open(self.folder / f"{self.bus.service}.db", migrations)
+        self.on_stop(database.close)
+        return database
+
+    async def open_outbox(self, database: Database) -> Outbox:
+        outbox = self._outbox = Outbox(database, self.bus)
+        await self.serve(Settle, outbox.settle)
+        await self.serve(ListDeadLetters, outbox.dead_letters)
+        await self.serve(RetryDeadLetter, outbox.retry)
+        self.spawn(outbox.relay())
+        return outbox
+
+    async def serve(
+        self, operation: type[AnyOperation], handler: Callable[[AnyOperation], Awaitable[Message]]
+    ) -> None:
+        self.on_stop(await self.bus.serve(operation, handler))
+
+    async def consume(self, event: type[AnyEvent], handler: Callable[[AnyEvent], Awaitable[object]]) -> None:
+        self.on_stop(await self.bus.consume(event, handler))
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        tasks = Tasks()
+        tasks.spawn(work)
+        self.on_stop(tasks.close)
+
+    def on_stop(self, callback: Callable[[], Awaitable[object]]) -> None:
+        self._exits.push_async_callback(callback)
+
+    def add_check(self, check: Callable[[], Awaitable[Check]]) -> None:
+        self._checks.append(check)
+
+    async def announce(self) -> None:
+        """Answer for the service's health, which is how others know that it is up."""
+        await self.serve(ReadLogs, self._logs)
+        await self.serve(GetHealth, lambda _request: self.health())
+
+    async def health(self) -> Health:
+        waiting, dead = await self._outbox.counts() if self._outbox else (0, 0)
+        checks = [await check() for check in self._checks]
+        return Health(version=VERSION, checks=checks, waiting_events=waiting, dead_letters=dead)
+
+    async def _logs(self, request: ReadLogs) -> LogLines:
+        path = log_path(self.config.core.home, self.bus.service)
+        return LogLines(
+            lines=await asyncio.to_thread(read_log, path, request.limit, request.turn, request.after)
+        )
+
+
+@dataclass(frozen=True)
+class Service:
+    """The value of an entry point in the `famulus.services` group."""
+
+    start: Callable[[Runtime], Awaitable[None]]
+    # A service with state locks its folder. One without may run as several replicas.
+    stateful: bool = True
+    # In one process, lower ranks start earlier and stop later.
+    rank: int = 0

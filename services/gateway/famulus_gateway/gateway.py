@@ -1,0 +1,29 @@
+"""What the routes work with."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from famulus_common.contracts.base import Operation, Reply
+from famulus_common.database import Database
+from famulus_common.errors import Unavailable
+from famulus_common.runtime import Runtime
+from famulus_gateway.turns import Turns
+
+
+@dataclass(frozen=True)
+class Gateway:
+    runtime: Runtime
+    database: Database
+    turns: Turns
+    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def disabled(self, service: str | None) -> bool:
+        return service in self.runtime.config.core.disable
+
+    async def ask(self, operation: Operation[Reply], to: str | None = None) -> Reply:
+        service = to or operation.service
+        if self.disabled(service):
+            raise Unavailable(
+                f"The {service} service is switched off.", "Take it out of FAMULUS_DISABLE.", code="disabled"
+            )
+        return await self.runtime.bus.request(operation, to=service)

@@ -1,0 +1,58 @@
+"""Puts the routes together."""
+
+from typing import Any
+
+from fastapi import APIRouter, FastAPI
+
+from famulus_common.version import VERSION
+from famulus_gateway.gateway import Gateway
+from famulus_gateway.http.auth import OPEN_PATHS, RequireToken
+from famulus_gateway.http.bodies import JsonRoute
+from famulus_gateway.http.chat import add_chat_routes
+from famulus_gateway.http.forwarder import add_forwarded_routes
+from famulus_gateway.http.problems import MEDIA_TYPE, Problem, install_problem_handlers
+from famulus_gateway.http.sessions import add_session_routes
+from famulus_gateway.http.status import add_probes, add_status_routes
+
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    statuses: {
+        "description": "A problem document.",
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    }
+    for statuses in ("4XX", "5XX")
+}
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Adds what the middleware and the error handlers do, which FastAPI cannot see."""
+        spec = super().openapi()
+        spec["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        spec["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        spec["security"] = [{"token": []}]
+        for path in OPEN_PATHS:
+            spec["paths"][path]["get"]["security"] = []
+        return spec
+
+
+def build_app(gateway: Gateway, token: str) -> FastAPI:
+    app = _App(
+        title="Famulus",
+        version=VERSION,
+        # These pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        responses=PROBLEMS,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    api = APIRouter(prefix="/api/v1", route_class=JsonRoute)
+    add_chat_routes(api, gateway)
+    add_forwarded_routes(api, gateway)
+    add_session_routes(api, gateway.database)
+    add_status_routes(api, gateway)
+    app.include_router(api)
+    add_probes(app.router, gateway)
+    install_problem_handlers(app)
+    app.add_middleware(RequireToken, token=token)
+    return app

@@ -1,0 +1,111 @@
+"""Routes that start, follow and cancel turns."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+
+from famulus_common.contracts.chat import ChatRequest, Notice, Progress, Turn, TurnOptions
+from famulus_common.contracts.memory import Excerpt, ReadExcerpts
+from famulus_common.errors import Unavailable
+from famulus_gateway.gateway import Gateway
+from famulus_gateway.live import LiveTurn
+from famulus_gateway.store import turns
+
+EVENT_STREAM = "text/event-stream"
+KEEP_ALIVE_SECONDS = 10.0
+STILL_QUEUED = Notice(text="Your message is stored. It waits for an earlier turn, or for an agent to start.")
+STREAMS: dict[int | str, dict[str, Any]] = {
+    200: {
+        "description": f"The turn or, with `Accept: {EVENT_STREAM}`, the events `turn`, `stage`, `token`, "
+        "`reset`, `notice` and `done`.",
+        "content": {EVENT_STREAM: {"schema": {"type": "string"}}},
+    }
+}
+
+
+def add_chat_routes(router: APIRouter, gateway: Gateway) -> None:
+    async def explained(turn: Turn) -> Turn:
+        """A stored trace names what was recalled; the words are memory's to give."""
+        trace = turn.debug
+        if trace is None or all(hit.text for hit in trace.recalled):
+            return turn
+        texts: list[str | None] = ["(memory is not available)"] * len(trace.recalled)
+        with suppress(Unavailable):
+            excerpts = [Excerpt(space=hit.space, id=hit.id, span=hit.span) for hit in trace.recalled]
+            texts = (await gateway.ask(ReadExcerpts(excerpts=excerpts))).texts
+        recalled = [
+            hit.model_copy(update={"text": text or "(no longer stored)"})
+            for hit, text in zip(trace.recalled, texts, strict=True)
+        ]
+        return turn.model_copy(update={"debug": trace.model_copy(update={"recalled": recalled})})
+
+    async def shown(turn: Turn, debug: bool) -> Turn:
+        return await explained(turn) if debug else turn.model_copy(update={"debug": None})
+
+    async def events(live: LiveTurn, debug: bool) -> AsyncIterator[str]:
+        yield _frame("turn", json.dumps({"session": live.session, "turn": live.turn}))
+        told = False
+        async for batch in live.follow(KEEP_ALIVE_SECONDS):
+            if not batch and live.attempt is None and not told:
+                told = True
+                yield _event(STILL_QUEUED)
+            yield "".join(map(_event, batch)) or ": working\n\n"
+        if live.result:
+            notices = "".join(_event(Notice(text=text)) for text in live.result.notices)
+            yield notices + _frame("done", (await shown(live.result, debug)).model_dump_json())
+
+    async def answer(request: Request, live: LiveTurn, debug: bool) -> Turn | StreamingResponse:
+        if _wants_events(request):
+            headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+            return StreamingResponse(events(live, debug), media_type=EVENT_STREAM, headers=headers)
+        async for _ in live.follow():
+            pass
+        if live.result is None:
+            raise Unavailable(
+                "Famulus is stopping. The message is stored, and is answered when it starts again.",
+                f"The reply will be at /api/v1/turns/{live.turn}.",
+                code="stopping",
+            )
+        return await shown(live.result, debug)
+
+    @router.post("/chat", response_model=Turn, responses=STREAMS)
+    async def chat(body: ChatRequest, request: Request) -> Turn | StreamingResponse:
+        """Say something, and get the reply. The turn runs to its end even if the client goes away."""
+        return await answer(request, await gateway.turns.submit(body), body.debug)
+
+    @router.post("/sessions/{id}/retry", response_model=Turn, responses=STREAMS)
+    async def retry(id: str, request: Request, body: TurnOptions | None = None) -> Turn | StreamingResponse:
+        """Answer the session's last message again. The earlier reply stays if this one fails."""
+        options = body or TurnOptions()
+        return await answer(request, await gateway.turns.retry(id, options), options.debug)
+
+    @router.get("/turns/{id}", response_model=Turn, responses=STREAMS)
+    async def get_turn(id: str, request: Request) -> Turn | StreamingResponse:
+        """The turn as it stands, with how its reply came about. As events, it is followed to its end."""
+        if _wants_events(request):
+            return await answer(request, await gateway.turns.attach(id), debug=True)
+        return await explained(await gateway.database.read(turns.view, id))
+
+    @router.post("/turns/{id}/cancel")
+    async def cancel_turn(id: str) -> Turn:
+        """Stop a turn, keeping the reply so far. A finished turn stays as it is."""
+        return await shown(await gateway.turns.cancel(id), debug=False)
+
+
+def _wants_events(request: Request) -> bool:
+    return EVENT_STREAM in request.headers.get("accept", "")
+
+
+def _event(event: Progress | Notice) -> str:
+    return _frame(event.event, event.model_dump_json())
+
+
+def _frame(name: str, data: str) -> str:
+    # Some clients split lines at these too.
+    for separator in "\x85\u2028\u2029":
+        data = data.replace(separator, f"\\u{ord(separator):04x}")
+    return f"event: {name}\ndata: {data}\n\n"

@@ -1,0 +1,53 @@
+"""Mounts every other service's public operations from their contracts alone."""
+
+import inspect
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Query
+from pydantic import create_model
+
+from famulus_common.contracts.base import Message, Operation, reply_type
+from famulus_common.contracts.memory import UpToDate
+from famulus_common.contracts.models import WithSavedModel
+from famulus_common.contracts.public import PUBLIC_OPERATIONS
+from famulus_gateway.gateway import Gateway
+from famulus_gateway.store import preferences
+
+FILLED_IN = {*UpToDate.model_fields, *WithSavedModel.model_fields}
+
+
+def add_forwarded_routes(router: APIRouter, gateway: Gateway) -> None:
+    for operation in PUBLIC_OPERATIONS:
+        _mount(router, gateway, operation)
+
+
+def _mount(router: APIRouter, gateway: Gateway, operation: type[Operation[Any]]) -> None:
+    assert operation.route
+
+    async def forward(given: Message | None = None) -> Any:
+        values = dict(given or {})
+        if issubclass(operation, UpToDate):
+            values["watermark"] = gateway.turns.watermark
+        if issubclass(operation, WithSavedModel):
+            values["saved_model"] = (await gateway.database.read(preferences.read)).model
+        return await gateway.ask(operation.model_construct(**values))
+
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in operation.model_fields.items()
+        if name not in FILLED_IN
+    }
+    parameters = []
+    if fields:
+        place = Query() if operation.route.method == "GET" else Body()
+        annotation = Annotated[create_model(operation.__name__, __base__=Message, **fields), place]  # type: ignore[valid-type]
+        parameters.append(inspect.Parameter("given", inspect.Parameter.KEYWORD_ONLY, annotation=annotation))
+    forward.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    router.add_api_route(
+        operation.route.path,
+        forward,
+        methods=[operation.route.method],
+        name=f"{operation.service}_{operation.name}",
+        description=inspect.getdoc(operation),
+        response_model=reply_type(operation),
+    )

@@ -1,0 +1,56 @@
+"""Listens on the gateway's port, inside the host's event loop."""
+
+import asyncio
+import errno
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from fastapi import FastAPI
+
+from famulus_common.errors import BadSetting
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            fix = "Stop the program that has it, or set FAMULUS_PORT to another."
+            raise BadSetting(f"Port {port} on {host} is already in use.", fix, code="port_taken") from None
+        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        fix = "Check FAMULUS_HOST and FAMULUS_PORT."
+        raise BadSetting(f"Famulus cannot listen on {host}, port {port}: {reason}.", fix) from None
+    # Connections inherit it. Without it each small write waits 40 ms for the last one's receipt.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class HttpServer(uvicorn.Server):
+    def __init__(self, app: FastAPI, listener: socket.socket) -> None:
+        super().__init__(
+            uvicorn.Config(
+                app,
+                lifespan="off",
+                ws="none",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                timeout_keep_alive=75,
+                timeout_graceful_shutdown=3,
+            )
+        )
+        self._serving = asyncio.create_task(self.serve([listener]))
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The host handles signals, for all its services."""
+        yield
+
+    async def stop(self) -> None:
+        self.should_exit = True
+        await self._serving

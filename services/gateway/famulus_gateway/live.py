@@ -1,0 +1,85 @@
+"""An unfinished turn as this process sees it: its lease, and the events that clients follow."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable
+
+from famulus_common.contracts.chat import Progress, Reset, Token, Turn
+from famulus_common.contracts.turns import LEASE_SECONDS
+
+
+class LiveTurn:
+    def __init__(self, session: str, turn: str) -> None:
+        self.session = session
+        self.turn = turn
+        # The attempt that holds the lease; None while the turn is queued.
+        self.attempt: int | None = None
+        self.result: Turn | None = None
+        self._lease_until = 0.0
+        self._sequence = 0
+        self._events: list[Progress] = []
+        self._tokens: list[str] = []
+        self._changed = asyncio.Event()
+        self._ended = False
+
+    @classmethod
+    def finished(cls, result: Turn) -> "LiveTurn":
+        live = cls(result.session, result.turn)
+        live.end(result)
+        return live
+
+    @property
+    def text(self) -> str:
+        return "".join(self._tokens)
+
+    @property
+    def lapsed(self) -> bool:
+        return self.attempt is not None and time.monotonic() > self._lease_until
+
+    def lease_to(self, attempt: int | None) -> None:
+        self.attempt, self._sequence = attempt, 0
+        self.renew()
+        if attempt is not None and self._tokens:
+            self._add([Reset()])
+
+    def renew(self) -> None:
+        self._lease_until = time.monotonic() + LEASE_SECONDS
+
+    def report(self, sequence: int, events: list[Progress]) -> None:
+        if events and sequence > self._sequence:
+            self._sequence = sequence
+            self._add(events)
+
+    def end(self, result: Turn | None) -> None:
+        """Without a result when the gateway stops first. With one, the tokens are made to add up to it."""
+        if result:
+            if not result.reply.startswith(self.text):
+                self._add([Reset()])
+            if rest := result.reply[len(self.text) :]:
+                self._add([Token(text=rest)])
+        self.result, self._ended = result, True
+        self._add([])
+
+    async def follow(self, patience: float | None = None) -> AsyncIterator[list[Progress]]:
+        """Every event from the first, in batches. An empty batch means `patience` seconds of quiet."""
+        seen = 0
+        while not self._ended or seen < len(self._events):
+            if seen == len(self._events):
+                try:
+                    async with asyncio.timeout(patience):
+                        await self._changed.wait()
+                except TimeoutError:
+                    yield []
+                continue
+            batch, seen = self._events[seen:], len(self._events)
+            yield batch
+
+    def _add(self, events: Iterable[Progress]) -> None:
+        for event in events:
+            self._events.append(event)
+            if isinstance(event, Token):
+                self._tokens.append(event.text)
+            elif isinstance(event, Reset):
+                self._tokens.clear()
+        self._changed.set()
+        self._changed = asyncio.Event()

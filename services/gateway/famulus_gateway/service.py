@@ -1,0 +1,65 @@
+"""Starts the gateway."""
+
+import structlog
+
+from famulus_common.contracts.health import Check
+from famulus_common.contracts.turns import (
+    ClaimTurn,
+    FinishTurn,
+    PullExchanges,
+    ReleaseTurn,
+    ReportProgress,
+    SaveSummary,
+)
+from famulus_common.home import write_private
+from famulus_common.logs import hide
+from famulus_common.runtime import Runtime, Service
+from famulus_common.tasks import keep_doing
+from famulus_gateway.gateway import Gateway
+from famulus_gateway.http.app import build_app
+from famulus_gateway.http.auth import owner_token
+from famulus_gateway.http.server import HttpServer, listen
+from famulus_gateway.store.schema import MIGRATIONS
+from famulus_gateway.turns import Turns
+
+log = structlog.get_logger()
+
+
+async def start(runtime: Runtime) -> None:
+    settings = runtime.config.core
+    token = owner_token(settings)
+    hide([token])
+    listener = listen(settings.host, settings.port)
+    # Local clients find a running server here, whatever their own settings say.
+    url = settings.model_copy(update={"url": None}).gateway_url
+    write_private(runtime.folder / "url", url)
+
+    database = await runtime.open_database(MIGRATIONS)
+    turns = Turns(database, await runtime.open_outbox(database), remember="memory" not in settings.disable)
+    await turns.resume()
+    await runtime.serve(ReportProgress, turns.report)
+    await runtime.serve(SaveSummary, turns.save_summary)
+    await runtime.serve(ReleaseTurn, turns.release)
+    await runtime.serve(FinishTurn, turns.finish)
+    await runtime.serve(ClaimTurn, turns.claim)
+    await runtime.serve(PullExchanges, turns.pull_exchanges)
+    runtime.spawn(keep_doing(turns.reclaim_lapsed, "checking leases"))
+
+    gateway = Gateway(runtime, database, turns)
+    server = HttpServer(build_app(gateway, token), listener)
+
+    async def stop() -> None:
+        turns.stop()
+        await server.stop()
+
+    async def check_bus() -> Check:
+        if runtime.bus.transport.connected:
+            return Check(name="bus", state="ok", detail=runtime.bus.transport.kind)
+        return Check(name="bus", state="failed", detail="NATS is down.", fix="Start it; services reconnect.")
+
+    runtime.on_stop(stop)
+    runtime.add_check(check_bus)
+    log.info("listening", url=url)
+
+
+gateway = Service(start, rank=-1)

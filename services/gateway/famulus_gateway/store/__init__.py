@@ -1,0 +1,1 @@
+"""The gateway's record. Each function runs inside its caller's transaction."""

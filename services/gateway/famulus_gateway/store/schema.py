@@ -1,0 +1,68 @@
+"""The gateway's tables. Times are seconds since the epoch."""
+
+from famulus_common.bus.outbox import OUTBOX
+from famulus_common.database import Migration
+
+MIGRATIONS = [
+    OUTBOX,
+    Migration(
+        "0001_sessions",
+        """
+        CREATE TABLE session (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            title TEXT NOT NULL,
+            created_at REAL NOT NULL,
+            updated_at REAL NOT NULL,
+            model TEXT,
+            system TEXT,
+            summary TEXT,
+            summary_through INTEGER NOT NULL DEFAULT 0
+        );
+        CREATE INDEX session_updated ON session (updated_at);
+
+        CREATE TABLE turn (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            session INTEGER NOT NULL REFERENCES session,
+            request_id TEXT UNIQUE,
+            debug INTEGER NOT NULL,
+            status TEXT NOT NULL DEFAULT 'queued',
+            attempt INTEGER NOT NULL DEFAULT 0,
+            lapses INTEGER NOT NULL DEFAULT 0,
+            -- A retry is hidden until it takes the place of the turn it replaces, which is hidden then.
+            replaces TEXT,
+            hidden INTEGER NOT NULL DEFAULT 0,
+            created_at REAL NOT NULL,
+            finished_at REAL,
+            exchange INTEGER UNIQUE,
+            author TEXT,
+            error TEXT,
+            notices TEXT NOT NULL DEFAULT '[]',
+            message TEXT NOT NULL,
+            reply TEXT NOT NULL DEFAULT '',
+            -- Names what was recalled, without its text.
+            trace TEXT
+        );
+        CREATE INDEX turn_session ON turn (session);
+        CREATE INDEX turn_unfinished ON turn (session) WHERE finished_at IS NULL;
+
+        CREATE TABLE usage (
+            turn INTEGER REFERENCES turn,
+            at REAL NOT NULL,
+            purpose TEXT NOT NULL,
+            model TEXT NOT NULL,
+            prompt_tokens INTEGER NOT NULL,
+            completion_tokens INTEGER NOT NULL
+        );
+        CREATE INDEX usage_turn ON usage (turn);
+
+        -- A turn is under its number, a title under minus its session's id.
+        CREATE VIRTUAL TABLE session_search USING fts5(terms, session UNINDEXED, tokenize = 'ascii');
+
+        CREATE TABLE preference (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+        CREATE TABLE watermark (record TEXT NOT NULL, number INTEGER NOT NULL);
+        INSERT INTO watermark VALUES (lower(hex(randomblob(8))), 0);
+        """,
+    ),
+]

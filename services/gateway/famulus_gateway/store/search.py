@@ -1,0 +1,51 @@
+"""Full-text search over sessions."""
+
+import re
+
+from famulus_common.database import Connection
+from famulus_search.analysis import terms
+
+MOST_TERMS = 16
+WORDS_AROUND = 7
+
+
+def index_turn(db: Connection, session: int, number: int, text: str) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO session_search (rowid, terms, session) VALUES (?, ?, ?)",
+        (number, " ".join(terms(text, keep_stop_words=True)), session),
+    )
+
+
+def index_title(db: Connection, session: int, title: str) -> None:
+    index_turn(db, session, -session, title)
+
+
+def remove_turn(db: Connection, number: int) -> None:
+    db.execute("DELETE FROM session_search WHERE rowid = ?", (number,))
+
+
+def query_terms(query: str) -> list[str]:
+    return list(dict.fromkeys(terms(query) or terms(query, keep_stop_words=True)))[:MOST_TERMS]
+
+
+def matching_sessions(db: Connection, wanted: list[str]) -> list[int]:
+    """Sessions that hold every term, in any of their turns. The start of a word is enough."""
+    if not wanted:
+        return []
+    query = " INTERSECT ".join(["SELECT session FROM session_search WHERE terms MATCH ?"] * len(wanted))
+    return [session for (session,) in db.execute(query, [f'"{term}"*' for term in wanted])]
+
+
+def snippet(db: Connection, session: int, wanted: list[str]) -> str | None:
+    row = db.execute(
+        "SELECT message || ' ' || reply FROM turn WHERE number = ("
+        " SELECT rowid FROM session_search WHERE terms MATCH ? AND session = ? AND rowid > 0"
+        " ORDER BY rank LIMIT 1)",
+        (" OR ".join(f'"{term}"*' for term in wanted), session),
+    ).fetchone()
+    pieces = re.findall(r"\S{1,40}", row[0]) if row else []
+    for position, piece in enumerate(pieces):
+        if any(term.startswith(tuple(wanted)) for term in terms(piece, keep_stop_words=True)):
+            start, end = max(position - WORDS_AROUND, 0), position + WORDS_AROUND + 1
+            return "..." * (start > 0) + " ".join(pieces[start:end]) + "..." * (end < len(pieces))
+    return None

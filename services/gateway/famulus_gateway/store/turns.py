@@ -1,0 +1,150 @@
+"""A turn's row, from queued through running to finished."""
+
+import json
+import sqlite3
+import time
+import uuid
+
+from famulus_common.contracts.chat import Trace, Turn, TurnOptions
+from famulus_common.contracts.memory import Watermark
+from famulus_common.contracts.models import Usage
+from famulus_common.contracts.turns import Grant, Outcome, PastTurn, Remark, Summary
+from famulus_common.database import Connection
+from famulus_common.errors import NotFound
+from famulus_gateway.store import preferences, search, sessions
+
+Row = sqlite3.Row
+
+
+def find(db: Connection, turn: str) -> Row:
+    if row := _one(db, "id = ?", turn):
+        return row
+    raise NotFound(f"There is no turn {turn}.", "Use the `turn` that a chat returned.", code="turn_not_found")
+
+
+def by_request(db: Connection, request_id: str | None) -> Row | None:
+    return _one(db, "request_id = ?", request_id)
+
+
+def next_in_line(db: Connection, session: int) -> Row | None:
+    return _one(db, "session = ? AND finished_at IS NULL ORDER BY number", session)
+
+
+def last_shown(db: Connection, session: int) -> Row | None:
+    return _one(db, "session = ? AND NOT hidden ORDER BY number DESC", session)
+
+
+def unfinished(db: Connection) -> list[Row]:
+    return db.execute("SELECT id, session, status, attempt FROM turn WHERE finished_at IS NULL").fetchall()
+
+
+def add(db: Connection, session: int, message: str, options: TurnOptions, replaces: str | None = None) -> str:
+    turn, now = uuid.uuid4().hex[:16], time.time()
+    db.execute(
+        "INSERT INTO turn (id, session, request_id, debug, replaces, hidden, created_at, message)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (turn, session, options.request_id, options.debug, replaces, replaces is not None, now, message),
+    )
+    db.execute("UPDATE session SET updated_at = ? WHERE id = ?", (now, session))
+    return turn
+
+
+def grant(db: Connection, row: Row, watermark: Watermark | None) -> Grant:
+    db.execute("UPDATE turn SET status = 'running', attempt = attempt + 1 WHERE id = ?", (row["id"],))
+    session = sessions.find(db, row["session"])
+    shown = "FROM turn WHERE session = :session AND NOT hidden AND number < :number AND id IS NOT :replaces"
+    history = db.execute(
+        f"SELECT number, id, message, iif(author = 'model', reply, '') AS reply {shown}"
+        f" AND (number > :through OR number = (SELECT min(number) {shown})) ORDER BY number",
+        {**row, "through": session["summary_through"]},
+    )
+    summary = session["summary"]
+    return Grant(
+        turn=row["id"],
+        attempt=row["attempt"] + 1,
+        session=row["session"],
+        message=row["message"],
+        debug=row["debug"],
+        model=session["model"],
+        saved_model=preferences.read(db).model,
+        system=session["system"],
+        history=[PastTurn(**past) for past in history],
+        summary=None if summary is None else Summary(text=summary, through=session["summary_through"]),
+        replaces=row["replaces"],
+        watermark=watermark,
+    )
+
+
+def requeue(db: Connection, row: Row, *, lapsed: bool) -> None:
+    db.execute("UPDATE turn SET status = 'queued', lapses = lapses + ? WHERE id = ?", (lapsed, row["id"]))
+
+
+def save_summary(db: Connection, row: Row, summary: Summary) -> None:
+    db.execute(
+        "UPDATE session SET summary = ?, summary_through = ? WHERE id = ?",
+        (summary.text, summary.through, row["session"]),
+    )
+
+
+def finish(db: Connection, row: Row, outcome: Outcome) -> bool:
+    """Store the outcome. Returns whether the turn is part of the transcript."""
+    now = time.time()
+    references = [hit.model_copy(update={"text": ""}) for hit in outcome.trace.recalled]
+    trace = outcome.trace.model_copy(update={"prompt": None, "recalled": references})
+    notices = [remark.text for remark in outcome.remarks if not _already_said(db, row["session"], remark)]
+    db.execute(
+        "UPDATE turn SET status = ?, reply = ?, author = ?, error = ?, notices = ?, trace = ?,"
+        " finished_at = ? WHERE id = ?",
+        (
+            outcome.status,
+            outcome.reply,
+            outcome.author,
+            outcome.error,
+            json.dumps(notices),
+            trace.model_dump_json(),
+            now,
+            row["id"],
+        ),
+    )
+    db.executemany(
+        "INSERT INTO usage VALUES (:turn, :at, :purpose, :model, :prompt_tokens, :completion_tokens)",
+        [{"turn": row["number"], "at": now, **dict(spend)} for spend in outcome.spent],
+    )
+    if row["replaces"]:
+        earlier = find(db, row["replaces"])
+        # A retry that came to nothing must not cost the owner the reply they had.
+        if outcome.status != "done" and earlier["author"] == "model":
+            return False
+        db.execute("UPDATE turn SET hidden = (id != ?1) WHERE id IN (?1, ?2)", (row["id"], earlier["id"]))
+        search.remove_turn(db, earlier["number"])
+    reply = outcome.reply if outcome.author == "model" else ""
+    search.index_turn(db, row["session"], row["number"], f"{row['message']} {reply}")
+    return True
+
+
+def view(db: Connection, turn: str) -> Turn:
+    row = find(db, turn)
+    prompt, completion = db.execute(
+        "SELECT total(prompt_tokens), total(completion_tokens) FROM usage WHERE turn = ?", (row["number"],)
+    ).fetchone()
+    return Turn(
+        session=row["session"],
+        turn=turn,
+        status=row["status"],
+        reply=row["reply"],
+        notices=json.loads(row["notices"]),
+        author=row["author"],
+        error=row["error"],
+        usage=Usage(prompt_tokens=prompt, completion_tokens=completion),
+        debug=Trace.model_validate_json(row["trace"] or "{}"),
+    )
+
+
+def _already_said(db: Connection, session: int, remark: Remark) -> bool:
+    query = "SELECT 1 FROM turn, json_each(notices) WHERE session = ? AND json_each.value = ?"
+    return remark.once and db.execute(query, (session, remark.text)).fetchone() is not None
+
+
+def _one(db: Connection, condition: str, value: object) -> Row | None:
+    row: Row | None = db.execute(f"SELECT * FROM turn WHERE {condition} LIMIT 1", (value,)).fetchone()
+    return row

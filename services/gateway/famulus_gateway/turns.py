@@ -1,0 +1,221 @@
+"""Takes turns from clients and leases them to agents: in order within a session, one reply each."""
+
+import asyncio
+from functools import partial
+
+import structlog
+
+from famulus_common.bus.outbox import Outbox
+from famulus_common.contracts.base import Done
+from famulus_common.contracts.chat import ChatRequest, SessionChange, Turn, TurnOptions
+from famulus_common.contracts.memory import Watermark
+from famulus_common.contracts.turns import (
+    TURN_LOST,
+    Claim,
+    ClaimTurn,
+    ExchangeRecorded,
+    Exchanges,
+    FinishTurn,
+    Grant,
+    Outcome,
+    PullExchanges,
+    ReleaseTurn,
+    Remark,
+    ReportProgress,
+    SaveSummary,
+    Step,
+    TurnRequested,
+)
+from famulus_common.database import Connection, Database
+from famulus_common.errors import Conflict
+from famulus_gateway.live import LiveTurn
+from famulus_gateway.store import exchanges, sessions, turns
+from famulus_gateway.store.turns import Row
+
+LEASE_CHECK_SECONDS = 0.5
+# A turn that takes down agent after agent must not hold up its session for ever.
+MOST_LAPSES = 5
+GIVEN_UP = Outcome(
+    status="failed",
+    error="agent_lost",
+    remarks=[Remark(text="The agent kept stopping during this turn. Your message is kept; try /retry.")],
+)
+
+log = structlog.get_logger()
+
+
+class Turns:
+    """Methods that take `db` run in the writer thread, and reach live turns only after their commit."""
+
+    def __init__(self, database: Database, outbox: Outbox, *, remember: bool) -> None:
+        self._database = database
+        self._outbox = outbox
+        self._remember = remember
+        self._live: dict[str, LiveTurn] = {}
+        self.watermark: Watermark | None = None
+
+    @property
+    def unfinished(self) -> int:
+        return len(self._live)
+
+    async def resume(self) -> None:
+        if self._remember:
+            self.watermark = await self._database.read(exchanges.watermark)
+        for row in await self._database.read(turns.unfinished):
+            live = self._live[row["id"]] = LiveTurn(str(row["session"]), row["id"])
+            if row["status"] == "running":
+                # Its agent may have outlived the last gateway.
+                live.lease_to(row["attempt"])
+
+    def stop(self) -> None:
+        for live in self._live.values():
+            live.end(None)
+
+    async def submit(self, request: ChatRequest) -> LiveTurn:
+        return await self.attach(await self._database.write(self._submit, request))
+
+    async def retry(self, session: str, options: TurnOptions) -> LiveTurn:
+        return await self.attach(await self._database.write(self._retry, session, options))
+
+    async def attach(self, turn: str) -> LiveTurn:
+        if live := self._live.get(turn):
+            return live
+        return LiveTurn.finished(await self._database.read(turns.view, turn))
+
+    async def cancel(self, turn: str) -> Turn:
+        if live := self._live.get(turn):
+            outcome = Outcome(status="cancelled", reply=live.text, author="model" if live.text else None)
+            await self._database.write(lambda db: self._finish(db, turns.find(db, turn), outcome))
+        return await self._database.read(turns.view, turn)
+
+    async def claim(self, request: ClaimTurn) -> Claim:
+        live = self._live.get(request.turn)
+        return Claim(grant=await self._database.write(self._claim, live) if live else None)
+
+    async def report(self, step: ReportProgress) -> Done:
+        live = self._live.get(step.turn)
+        if live is None or live.attempt != step.attempt:
+            raise _lost()
+        live.renew()
+        live.report(step.sequence, step.events)
+        return Done()
+
+    async def save_summary(self, step: SaveSummary) -> Done:
+        await self._database.write(lambda db: turns.save_summary(db, _held(db, step), step.summary))
+        return Done()
+
+    async def release(self, step: ReleaseTurn) -> Done:
+        await self._database.write(lambda db: self._requeue(db, _held(db, step), lapsed=False))
+        return Done()
+
+    async def finish(self, step: FinishTurn) -> Done:
+        await self._database.write(lambda db: self._finish(db, _held(db, step), step.outcome))
+        return Done()
+
+    async def pull_exchanges(self, request: PullExchanges) -> Exchanges:
+        return Exchanges(exchanges=await self._database.read(exchanges.after, request.after))
+
+    async def reclaim_lapsed(self) -> None:
+        await asyncio.sleep(LEASE_CHECK_SECONDS)
+        for turn, attempt in [(live.turn, live.attempt) for live in self._live.values() if live.lapsed]:
+            log.warning("a lease lapsed", turn=turn, attempt=attempt)
+            await self._database.write(self._lapse, turn, attempt)
+
+    def _submit(self, db: Connection, request: ChatRequest) -> str:
+        if repeat := turns.by_request(db, request.request_id):
+            if repeat["message"] != request.message:
+                raise _reused(request)
+            return str(repeat["id"])
+        if request.session is None:
+            session = sessions.create(db, request.message)
+        else:
+            session = sessions.find(db, request.session)["id"]
+        if changes := request.model_dump(include={"model", "system"}, exclude_none=True):
+            sessions.change(db, session, SessionChange(**changes))
+        return self._enqueue(db, session, turns.add(db, session, request.message, request))
+
+    def _retry(self, db: Connection, session_id: str, options: TurnOptions) -> str:
+        session = sessions.find(db, session_id)["id"]
+        if repeat := turns.by_request(db, options.request_id):
+            if repeat["session"] != session or not repeat["replaces"]:
+                raise _reused(options)
+            return str(repeat["id"])
+        last = turns.last_shown(db, session)
+        if last is None or turns.next_in_line(db, session):
+            raise Conflict(
+                "The last turn has not finished.", "Wait for it or cancel it.", code="turn_running"
+            )
+        return self._enqueue(db, session, turns.add(db, session, last["message"], options, last["id"]))
+
+    def _enqueue(self, db: Connection, session: int, turn: str) -> str:
+        self._database.after_commit(partial(self._begin, LiveTurn(str(session), turn)))
+        first = turns.next_in_line(db, session)
+        if first and first["id"] == turn:
+            self._offer(db, turn)
+        return turn
+
+    def _offer(self, db: Connection, turn: str) -> None:
+        self._outbox.add(db, TurnRequested(turn=turn), turn=turn)
+
+    def _claim(self, db: Connection, live: LiveTurn) -> Grant | None:
+        row = turns.next_in_line(db, int(live.session))
+        if row is None or row["id"] != live.turn or row["status"] != "queued":
+            return None
+        grant = turns.grant(db, row, exchanges.watermark(db) if self._remember else None)
+        self._database.after_commit(partial(live.lease_to, grant.attempt))
+        return grant
+
+    def _lapse(self, db: Connection, turn: str, attempt: int | None) -> None:
+        row = turns.find(db, turn)
+        if (row["status"], row["attempt"]) != ("running", attempt):
+            return
+        if row["lapses"] + 1 < MOST_LAPSES:
+            self._requeue(db, row, lapsed=True)
+        else:
+            self._finish(db, row, GIVEN_UP)
+
+    def _requeue(self, db: Connection, row: Row, *, lapsed: bool) -> None:
+        turns.requeue(db, row, lapsed=lapsed)
+        self._database.after_commit(lambda: self._live[row["id"]].lease_to(None))
+        self._offer(db, row["id"])
+
+    def _finish(self, db: Connection, row: Row, outcome: Outcome) -> None:
+        if row["finished_at"] is not None:
+            return
+        turn, watermark = row["id"], None
+        if turns.finish(db, row, outcome) and self._remember:
+            watermark = exchanges.record(db, turn)
+            self._outbox.add(db, ExchangeRecorded(turn=turn, watermark=watermark), turn=turn)
+        result = turns.view(db, turn).model_copy(update={"debug": outcome.trace})
+        self._database.after_commit(partial(self._end, result, watermark))
+        if waiting := turns.next_in_line(db, row["session"]):
+            self._offer(db, waiting["id"])
+
+    def _begin(self, live: LiveTurn) -> None:
+        self._live[live.turn] = live
+        log.info("turn stored", turn=live.turn, session=live.session)
+
+    def _end(self, result: Turn, watermark: Watermark | None) -> None:
+        # The watermark moves first: whoever has seen the reply can recall it.
+        self.watermark = watermark or self.watermark
+        self._live.pop(result.turn).end(result)
+        log.info("turn finished", turn=result.turn, status=result.status)
+
+
+def _held(db: Connection, step: Step) -> Row:
+    row = turns.find(db, step.turn)
+    if (row["status"], row["attempt"]) != ("running", step.attempt):
+        raise _lost()
+    return row
+
+
+def _lost() -> Conflict:
+    return Conflict("This attempt no longer holds the turn.", code=TURN_LOST)
+
+
+def _reused(options: TurnOptions) -> Conflict:
+    return Conflict(
+        f"The request_id {options.request_id} was used for another message.",
+        "Give each message its own request_id.",
+        code="request_id_reused",
+    )
