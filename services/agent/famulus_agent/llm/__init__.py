@@ -1,0 +1,19 @@
+"""The client for any OpenAI-compatible model server."""
+
+from famulus_agent.llm.client import ModelClient
+from famulus_agent.llm.errors import ContextOverflow, ModelError
+from famulus_agent.llm.shapes import ChatMessage, Choice, Completion, Listener, ToolCall
+from famulus_agent.llm.tokens import count_messages, count_tokens
+
+__all__ = [
+    "ChatMessage",
+    "Choice",
+    "Completion",
+    "ContextOverflow",
+    "Listener",
+    "ModelClient",
+    "ModelError",
+    "ToolCall",
+    "count_messages",
+    "count_tokens",
+]
