@@ -29,14 +29,14 @@ PROVIDERS = {
             "nvidia",
             "NVIDIA NIM",
             "https://integrate.api.nvidia.com/v1",
-            "openai/gpt-oss-120b",
+            "openai/gpt-oss-20b",
             "https://build.nvidia.com",
         ),
         Provider(
             "openai",
             "OpenAI",
             "https://api.openai.com/v1",
-            "gpt-5-mini",
+            "gpt-6-luna",
             "https://platform.openai.com/api-keys",
         ),
         Provider(
