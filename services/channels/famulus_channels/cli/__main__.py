@@ -1,0 +1,3 @@
+from famulus_channels.cli.main import main
+
+main()

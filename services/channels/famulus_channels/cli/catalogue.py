@@ -1,0 +1,73 @@
+"""Every command. To add one, write `commands/NAME.py` with a Typer `app` and list it here."""
+
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+SECTIONS = {
+    "Talk": {
+        "chat": "Open the chat.",
+        "ask": "Ask one thing and print the reply.",
+    },
+    "Look back": {
+        "sessions": "List, search or show sessions.",
+        "memory": "Search what is remembered.",
+    },
+    "Set up": {
+        "setup": "Choose a model and time zone.",
+        "models": "List models, or save a default.",
+        "config": "Show or change settings.",
+        "doctor": "Find problems and their fixes.",
+    },
+    "Server": {
+        "up": "Run the server in the foreground.",
+        "down": "Stop the server.",
+        "run": "Run the named services over NATS.",
+        "status": "Show what is running.",
+        "logs": "Show the server's log.",
+        "dead-letters": "List or retry failed events.",
+        "version": "Print the version.",
+    },
+}
+SUMMARIES = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
+
+
+def load_command(name: str) -> Any:
+    app: typer.Typer = import_module(f"famulus_channels.cli.commands.{name.replace('-', '_')}").app
+    command = typer.main.get_command(app)
+    command.name, command.help = name, f"{SUMMARIES[name]}\n\n{command.help or ''}".strip()
+    return command
+
+
+def new_app() -> typer.Typer:
+    return typer.Typer(add_completion=False, rich_markup_mode=None)
+
+
+class Catalogue(TyperGroup):
+    """Knows the commands by name and summary, and imports only the one that is run."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        for name, summary in SUMMARIES.items():
+            self.add_command(TyperCommand(name, help=summary))
+
+    # Typer keeps the types of these arguments private.
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, load_command(name) if name else None, rest
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, SUMMARIES))
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in section.items()])
+        with formatter.section("Options"):
+            formatter.write_dl(
+                [
+                    ("--install-completion", "Set up Tab completion."),
+                    ("--show-completion", "Print its shell script."),
+                    ("-h, --help", "Help, for any command."),
+                ]
+            )

@@ -1,0 +1,24 @@
+from typing import Annotated
+
+import typer
+
+from famulus_channels.cli.catalogue import new_app
+from famulus_channels.cli.exits import WrongUsage
+from famulus_channels.cli.server.connection import settings
+from famulus_common.errors import FamulusError
+from famulus_common.host import serve
+
+app = new_app()
+
+
+@app.command()
+def run(
+    names: Annotated[list[str], typer.Argument(metavar="NAME", hidden=True)],
+) -> None:
+    """Name any of gateway, agent and memory. Needs FAMULUS_NATS_URL."""
+    try:
+        serve(settings(), names)
+    except FamulusError as error:
+        if error.code == "unknown_service":
+            raise WrongUsage(error.problem, error.fix) from None
+        raise

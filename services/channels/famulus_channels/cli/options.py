@@ -1,0 +1,62 @@
+"""What the commands' signatures share."""
+
+import asyncio
+import functools
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, ParamSpec
+
+import typer
+
+from famulus_channels.cli.server.connection import connected
+from famulus_common.contracts import limits
+from famulus_common.errors import FamulusError
+
+Arguments = ParamSpec("Arguments")
+
+
+def in_event_loop(command: Callable[Arguments, Coroutine[Any, Any, None]]) -> Callable[Arguments, None]:
+    @functools.wraps(command)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        asyncio.run(command(*args, **kwargs))
+
+    return run
+
+
+def complete_model(incomplete: str) -> list[str]:
+    async def listed() -> list[str]:
+        async with connected(start=False) as gateway:
+            return (await gateway.models()).models
+
+    try:
+        return [name for name in asyncio.run(asyncio.wait_for(listed(), 3)) if name.startswith(incomplete)]
+    except (FamulusError, TimeoutError):
+        return []
+
+
+def _at_most(limit: int) -> Callable[[str | None], str | None]:
+    def check(text: str | None) -> str | None:
+        if text and len(text) > limit:
+            raise typer.BadParameter(f"it may have at most {limit:,} characters.")
+        return text if text and text.strip() else None
+
+    return check
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The model for this session.",
+        autocompletion=complete_model,
+        callback=_at_most(limits.NAME_CHARS),
+    ),
+]
+System = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TEXT",
+        help="A system prompt for this session.",
+        callback=_at_most(limits.SYSTEM_PROMPT_CHARS),
+    ),
+]

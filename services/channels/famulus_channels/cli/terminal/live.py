@@ -1,0 +1,73 @@
+"""The part of the screen that is drawn again and again: a spinner, or the growing end of a reply."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+
+from famulus_channels.cli.terminal.screen import Screen
+
+FRAME_SECONDS = 0.06
+
+
+class LiveArea:
+    """Never taller than the screen, because a line that has scrolled off cannot be rewritten."""
+
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._shown: list[str] = []
+
+    def draw(self, lines: Sequence[str], *, above: Sequence[str] = ()) -> None:
+        """Replace the area with `lines`, after printing `above` for good."""
+        live = list(lines[-max(self._screen.size.lines - 2, 1) :]) if self._screen.can_redraw else []
+        wanted = [*above, *live]
+        same = 0
+        while same < min(len(wanted), len(self._shown)) and wanted[same] == self._shown[same]:
+            same += 1
+        stale = len(self._shown) - same
+        erase = f"\r\x1b[{stale}A\x1b[J" if stale else ""
+        self._shown = live
+        if erase or wanted[same:]:
+            self._screen.write(erase + "".join(f"{line}\n" for line in wanted[same:]))
+
+
+def spinner_line(screen: Screen, label: str, since: float) -> str:
+    seconds = time.monotonic() - since
+    glyph = screen.glyphs.spinner[int(seconds * 10) % len(screen.glyphs.spinner)]
+    text = f"{glyph} {label}{f' ({seconds:.0f}s)' if seconds >= 3 else ''}"
+    return screen.styled(text[: screen.size.columns - 1], "quiet")
+
+
+@asynccontextmanager
+async def animated(screen: Screen, frame: Callable[[], None]) -> AsyncIterator[None]:
+    async def run() -> None:
+        pause = FRAME_SECONDS
+        while True:
+            await asyncio.sleep(pause)
+            began = time.monotonic()
+            frame()
+            # Slow frames come less often, so that drawing never starves reading.
+            pause = max(FRAME_SECONDS, 2 * (time.monotonic() - began))
+
+    frames = asyncio.create_task(run()) if screen.is_terminal else None
+    try:
+        yield
+    finally:
+        if frames:
+            frames.cancel()
+
+
+@asynccontextmanager
+async def waiting(screen: Screen, label: str) -> AsyncIterator[None]:
+    """A spinner that leaves no trace, and never shows for a short wait."""
+    area, since = LiveArea(screen), time.monotonic()
+
+    def frame() -> None:
+        if time.monotonic() - since > 0.25:
+            area.draw([spinner_line(screen, label, since)])
+
+    try:
+        async with animated(screen, frame):
+            yield
+    finally:
+        area.draw([])

@@ -1,0 +1,1 @@
+"""The HTTP client that every channel uses to reach the gateway."""

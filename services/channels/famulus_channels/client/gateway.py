@@ -1,0 +1,241 @@
+"""The gateway's API as typed calls."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import quote
+from uuid import uuid4
+
+import httpx
+from pydantic import ValidationError
+
+from famulus_channels.client.http import (
+    Unreachable,
+    http_client,
+    problem_in,
+    server_sent_events,
+    without_login,
+)
+from famulus_common.contracts.base import Done, Message
+from famulus_common.contracts.chat import (
+    Notice,
+    Preferences,
+    Reset,
+    Session,
+    Sessions,
+    SessionSummary,
+    Stage,
+    Token,
+    Turn,
+)
+from famulus_common.contracts.health import DeadLetters, LogLines, Status
+from famulus_common.contracts.memory import MemoryStats, Recalled
+from famulus_common.contracts.models import CurrentModel, ModelChecks, ModelList
+from famulus_common.errors import FamulusError
+from famulus_common.home import decode_text
+
+REATTACH_SECONDS = 20.0
+# Longer than any operation may take; a stream is never silent for this long.
+TIMEOUT = httpx.Timeout(150, connect=5)
+
+Reply = TypeVar("Reply", bound=Message)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    token: str = field(repr=False)
+    # On this machine, whatever its address, so never behind a proxy.
+    direct: bool = False
+
+
+class Accepted(Message):
+    """The message is stored, and the turn's events follow from their start."""
+
+    session: str
+    turn: str
+
+
+class Reattaching(Message):
+    """The connection dropped, and is being made again."""
+
+
+TurnEvent = Accepted | Stage | Token | Notice | Reset | Reattaching | Turn
+TurnEvents = AsyncGenerator[TurnEvent, None]
+EVENTS: dict[str, type[TurnEvent]] = {
+    "turn": Accepted,
+    "stage": Stage,
+    "token": Token,
+    "notice": Notice,
+    "reset": Reset,
+    "done": Turn,
+}
+
+
+def _encodable(value: Any) -> Any:
+    """Arguments typed in a legacy encoding reach Python as lone surrogates."""
+    if isinstance(value, str):
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            return decode_text(value.encode(errors="surrogateescape"))
+    return value
+
+
+def _segment(name: str) -> str:
+    return quote(_encodable(name), safe="")
+
+
+def _parse(reply: type[Reply], data: bytes) -> Reply:
+    try:
+        return reply.model_validate_json(data or b"{}")
+    except ValidationError:
+        raise FamulusError(
+            "The server's answer could not be read.",
+            "Check with `famulus doctor` that both sides run the same version.",
+        ) from None
+
+
+class Gateway:
+    """`locate` finds the server again after a dropped connection, and checks that it is Famulus."""
+
+    def __init__(self, endpoint: Endpoint, locate: Callable[[], Awaitable[Endpoint]]) -> None:
+        self.endpoint = endpoint
+        self._locate = locate
+        self._http = http_client(endpoint.url, direct=endpoint.direct)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    def chat(self, message: str, **options: Any) -> TurnEvents:
+        """Takes the other fields of a `ChatRequest`."""
+        return self._turn("POST", "/chat", {"message": message, "request_id": uuid4().hex, **options})
+
+    def retry(self, session: str, *, debug: bool = False) -> TurnEvents:
+        options = {"request_id": uuid4().hex, "debug": debug}
+        return self._turn("POST", f"/sessions/{_segment(session)}/retry", options)
+
+    def follow(self, turn: str) -> TurnEvents:
+        return self._turn("GET", f"/turns/{_segment(turn)}")
+
+    async def turn(self, turn: str) -> Turn:
+        return await self._call(Turn, "GET", f"/turns/{_segment(turn)}")
+
+    async def cancel(self, turn: str) -> Turn:
+        return await self._call(Turn, "POST", f"/turns/{_segment(turn)}/cancel")
+
+    async def sessions(self, *, search: str | None = None, limit: int) -> Sessions:
+        return await self._call(Sessions, "GET", "/sessions", search=search, limit=limit)
+
+    async def session(self, session: str) -> Session:
+        return await self._call(Session, "GET", f"/sessions/{_segment(session)}")
+
+    async def change_session(self, session: str, **changes: str | None) -> SessionSummary:
+        return await self._call(SessionSummary, "PATCH", f"/sessions/{_segment(session)}", changes)
+
+    async def preferences(self) -> Preferences:
+        return await self._call(Preferences, "GET", "/preferences")
+
+    async def change_preferences(self, **changes: str | bool | None) -> Preferences:
+        return await self._call(Preferences, "PATCH", "/preferences", changes)
+
+    async def models(self) -> ModelList:
+        return await self._call(ModelList, "GET", "/models")
+
+    async def current_model(self) -> CurrentModel:
+        return await self._call(CurrentModel, "GET", "/models/current")
+
+    async def check_model(self) -> ModelChecks:
+        return await self._call(ModelChecks, "POST", "/models/check", {})
+
+    async def recall(self, query: str, **options: Any) -> Recalled:
+        return await self._call(Recalled, "POST", "/memory/recall", {"query": query, **options})
+
+    async def memory_stats(self) -> MemoryStats:
+        return await self._call(MemoryStats, "GET", "/memory/stats")
+
+    async def reset_recent(self) -> None:
+        await self._call(Done, "POST", "/memory/recent/reset", {})
+
+    async def status(self) -> Status:
+        return await self._call(Status, "GET", "/status")
+
+    async def logs(self, *, limit: int, turn: str | None, service: str | None, after: str | None) -> LogLines:
+        return await self._call(
+            LogLines, "GET", "/logs", limit=limit, turn=turn, service=service, after=after
+        )
+
+    async def dead_letters(self) -> DeadLetters:
+        return await self._call(DeadLetters, "GET", "/dead-letters")
+
+    async def retry_dead_letter(self, service: str, letter: str) -> None:
+        await self._call(Done, "POST", f"/dead-letters/{_segment(service)}/{_segment(letter)}/retry")
+
+    def _request(self, method: str, path: str, body: Mapping[str, Any] | None, **query: Any) -> httpx.Request:
+        return self._http.build_request(
+            method,
+            f"{self.endpoint.url}/api/v1{path}",
+            params={name: _encodable(value) for name, value in query.items() if value is not None},
+            json=None if body is None else {name: _encodable(value) for name, value in body.items()},
+            headers={"Authorization": f"Bearer {self.endpoint.token}"},
+            timeout=TIMEOUT,
+        )
+
+    async def _call(
+        self, reply: type[Reply], method: str, path: str, body: Mapping[str, Any] | None = None, **query: Any
+    ) -> Reply:
+        try:
+            response = await self._http.send(self._request(method, path, body, **query))
+        except httpx.HTTPError:
+            raise Unreachable(
+                f"The server at {without_login(self.endpoint.url)} did not answer.", "Run `famulus doctor`."
+            ) from None
+        if not response.is_success:
+            raise problem_in(response)
+        return _parse(reply, response.content)
+
+    async def _turn(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> TurnEvents:
+        """A turn's events, ending with the `Turn`. Sending the same request again reattaches to it."""
+        give_up_at: float | None = None
+        stored = False
+        while True:
+            request = self._request(method, path, body)
+            request.headers["Accept"] = "text/event-stream"
+            with suppress(httpx.HTTPError, Unreachable):
+                response = await self._http.send(request, stream=True)
+                try:
+                    if not response.is_success:
+                        await response.aread()
+                        raise problem_in(response)
+                    opened_at = time.monotonic()
+                    async for name, data in server_sent_events(response):
+                        if name in EVENTS:
+                            stored = True
+                            yield _parse(EVENTS[name], data)
+                        if name == "done":
+                            return
+                        # Only a connection that held earns a fresh allowance.
+                        if time.monotonic() - opened_at > 5:
+                            give_up_at = None
+                finally:
+                    await response.aclose()
+            yield Reattaching()
+            give_up_at = give_up_at or time.monotonic() + REATTACH_SECONDS
+            if not await self._found_again(give_up_at):
+                raise Unreachable(
+                    f"The connection to the server at {without_login(self.endpoint.url)} was lost.",
+                    "Your message is stored, and is answered when the server is back."
+                    if stored
+                    else "Run `famulus doctor`, then send your message again.",
+                )
+
+    async def _found_again(self, give_up_at: float) -> bool:
+        while time.monotonic() < give_up_at:
+            await asyncio.sleep(0.3)
+            with suppress(Unreachable):
+                self.endpoint = await self._locate()
+                return True
+        return False

@@ -1,0 +1,1 @@
+"""What chatting is like on any channel: its state, its slash commands and what they show."""

@@ -1,0 +1,33 @@
+"""Numbers, dates and long text, put briefly."""
+
+from datetime import datetime, tzinfo
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def day(moment: datetime, zone: tzinfo) -> str:
+    local = moment.astimezone(zone)
+    return f"{local.day} {local:%b %Y}"
+
+
+def day_and_time(moment: datetime, zone: tzinfo) -> str:
+    return f"{day(moment, zone)} {moment.astimezone(zone):%H:%M}"
+
+
+def when(moment: datetime, zone: tzinfo) -> str:
+    """Short enough for a list: the time today, the day this year, else the date."""
+    local, now = moment.astimezone(zone), datetime.now(zone)
+    if local.date() == now.date():
+        return f"today {local:%H:%M}"
+    return f"{local.day} {local:%b %H:%M}" if local.year == now.year else day(moment, zone)
+
+
+def size(number: int) -> str:
+    return f"{number / 1e6:,.1f} MB" if number >= 1e6 else f"{number / 1e3:,.0f} kB"
+
+
+def shortened(text: str, limit: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else f"{line[: limit - 3].rstrip()}..."
