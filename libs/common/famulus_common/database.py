@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
@@ -58,13 +59,17 @@ class Database:
     async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` in a thread, on one snapshot."""
         return await self._loop.run_in_executor(
-            self._readers, self._transaction, "BEGIN", lambda db: work(db, *args, **kwargs)
+            self._readers,
+            copy_context().run,
+            self._transaction,
+            "BEGIN",
+            lambda db: work(db, *args, **kwargs),
         )
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` in the writer thread, as one transaction."""
         return await self._loop.run_in_executor(
-            self._writer, self._commit, lambda db: work(db, *args, **kwargs)
+            self._writer, copy_context().run, self._commit, lambda db: work(db, *args, **kwargs)
         )
 
     def after_commit(self, callback: Callable[[], None]) -> None:
@@ -73,9 +78,6 @@ class Database:
         It runs even if the caller of `write` was cancelled meanwhile.
         """
         self._after_commit.append(callback)
-
-    def size_bytes(self) -> int:
-        return sum(file.stat().st_size for file in self.path.parent.glob(f"{self.path.name}*"))
 
     async def close(self) -> None:
         def finish() -> None:

@@ -1,7 +1,9 @@
 """Background tasks that have an owner."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -12,9 +14,10 @@ log = structlog.get_logger()
 
 
 class Tasks:
-    """Keeps its tasks alive, logs those that fail, and ends them all on `close`."""
+    """Keeps its tasks alive, logs those that fail unless `quiet`, and ends them all on `close`."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, quiet: bool = False) -> None:
+        self._quiet = quiet
         self._running: set[asyncio.Task[Any]] = set()
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -31,7 +34,7 @@ class Tasks:
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        if not task.cancelled() and (error := task.exception()) and not self._quiet:
             log.error("a background task failed", exc_info=error)
 
 
@@ -56,3 +59,18 @@ async def keep_doing(step: Callable[[], Awaitable[object]], what: str, *, pause:
             await asyncio.sleep(pause)
         else:
             failing = False
+
+
+async def in_daemon_thread(work: Callable[[], T]) -> T:
+    """For work that may hang, such as a download: unlike `to_thread`, it never holds up the exit."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)

@@ -21,6 +21,8 @@ _PLAIN_LETTERS = str.maketrans(
 )
 _CONTRACTION = regex.compile(r"'(?:s|m|re|ve|ll|d)$")
 LONGEST_TERM = 48
+# Raise it when a text would give other terms: keyword indexes then rebuild themselves.
+VERSION = 1
 
 STOP_WORDS = frozenset(
     """

@@ -8,7 +8,6 @@ import structlog
 from famulus_common.bus.outbox import Outbox
 from famulus_common.contracts.base import Done
 from famulus_common.contracts.chat import ChatRequest, SessionChange, Turn, TurnOptions
-from famulus_common.contracts.memory import Watermark
 from famulus_common.contracts.turns import (
     TURN_LOST,
     Claim,
@@ -52,7 +51,7 @@ class Turns:
         self._outbox = outbox
         self._remember = remember
         self._live: dict[str, LiveTurn] = {}
-        self.watermark: Watermark | None = None
+        self.watermark: int | None = None
 
     @property
     def unfinished(self) -> int:
@@ -195,7 +194,7 @@ class Turns:
         self._live[live.turn] = live
         log.info("turn stored", turn=live.turn, session=live.session)
 
-    def _end(self, result: Turn, watermark: Watermark | None) -> None:
+    def _end(self, result: Turn, watermark: int | None) -> None:
         # The watermark moves first: whoever has seen the reply can recall it.
         self.watermark = watermark or self.watermark
         self._live.pop(result.turn).end(result)

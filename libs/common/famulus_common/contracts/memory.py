@@ -11,6 +11,8 @@ from famulus_common.contracts.base import Done, Message, NotBlank, Operation, Ro
 MAIN_SPACE = "main"
 OWNER = "me"
 ASSISTANT = "assistant"
+# How the thread of a chat session's messages begins.
+SESSION_THREAD = "session:"
 
 
 def _in_range(moment: datetime) -> datetime:
@@ -31,17 +33,10 @@ Moment = Annotated[datetime, AfterValidator(_in_range)]
 Query = Annotated[str, Field(max_length=limits.CHAT_MESSAGE_CHARS), NotBlank]
 
 
-class Watermark(Message):
-    """How far a gateway's record of exchanges goes. `record` tells one such record from another."""
-
-    record: str
-    number: int
-
-
 class UpToDate(Message):
-    """Memory pulls the exchanges up to `watermark` before it answers. The gateway fills it in."""
+    """Memory pulls the exchanges up to number `watermark` before it answers. The gateway fills it in."""
 
-    watermark: Watermark | None = None
+    watermark: int | None = None
 
 
 class NewMessage(Message):
@@ -114,6 +109,8 @@ class Gate(Message):
 
 class TurnContext(Recalled):
     gate: Gate
+    # The turn asked about the last few turns, and the hits are those.
+    recent: bool = False
 
 
 class RecallForTurn(UpToDate, Operation[TurnContext]):
@@ -124,7 +121,6 @@ class RecallForTurn(UpToDate, Operation[TurnContext]):
     timeout = 5.0
 
     query: str
-    thread: str
     # The owner's previous message in this session, which a follow-up leans on.
     previous: str = ""
     # Ids of the messages that the model will see anyway.

@@ -4,7 +4,7 @@ from typing import Literal
 
 from famulus_common.contracts.base import Done, Event, Message, Operation
 from famulus_common.contracts.chat import Author, Progress, Trace
-from famulus_common.contracts.memory import NewMessage, Watermark
+from famulus_common.contracts.memory import SESSION_THREAD, NewMessage
 from famulus_common.contracts.models import Usage
 
 LEASE_SECONDS = 10.0
@@ -13,7 +13,7 @@ TURN_LOST = "turn_lost"
 
 
 def session_thread(session: str) -> str:
-    return f"session:{session}"
+    return SESSION_THREAD + session
 
 
 def message_id(turn: str, role: Literal["user", "assistant"]) -> str:
@@ -33,7 +33,7 @@ class ExchangeRecorded(Event):
     consumers = ("memory",)
 
     turn: str
-    watermark: Watermark
+    watermark: int
 
 
 class PastTurn(Message):
@@ -65,8 +65,8 @@ class Grant(Message):
     summary: Summary | None
     # The turn that this one answers again, if it is a retry.
     replaces: str | None
-    # None while the gateway has memory switched off.
-    watermark: Watermark | None
+    # The newest exchange's number; None while the gateway has memory switched off.
+    watermark: int | None
 
 
 class Claim(Message):

@@ -28,11 +28,13 @@ class RequireToken:
         self._token = token.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"] in OPEN_PATHS:
-            return await self._app(scope, receive, send)
         scheme, _, offered = Headers(scope=scope).get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and secrets.compare_digest(offered.strip().encode(), self._token):
-            return await self._app(scope, receive, send)
+        admitted = scheme.lower() == "bearer" and secrets.compare_digest(
+            offered.strip().encode(), self._token
+        )
+        if admitted or scope["path"] in OPEN_PATHS:
+            await self._app(scope, receive, send)
+            return
         error = FamulusError(
             "The token is wrong." if offered else "The request has no token.",
             "Send `Authorization: Bearer TOKEN`, with the server's FAMULUS_TOKEN"

@@ -1,6 +1,8 @@
 """Finished turns, numbered in order, as the feed that memory follows."""
 
-from famulus_common.contracts.memory import ASSISTANT, OWNER, NewMessage, Watermark
+import time
+
+from famulus_common.contracts.memory import ASSISTANT, OWNER, NewMessage
 from famulus_common.contracts.turns import Exchange, message_id, session_thread
 from famulus_common.database import Connection
 
@@ -8,14 +10,15 @@ PAGE = 100
 PAGE_CHARS = 2_000_000
 
 
-def watermark(db: Connection) -> Watermark:
-    return Watermark(**db.execute("SELECT record, number FROM watermark").fetchone())
+def watermark(db: Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(exchange), 0) FROM turn").fetchone()[0])
 
 
-def record(db: Connection, turn: str) -> Watermark:
-    db.execute("UPDATE watermark SET number = number + 1")
-    db.execute("UPDATE turn SET exchange = (SELECT number FROM watermark) WHERE id = ?", (turn,))
-    return watermark(db)
+def record(db: Connection, turn: str) -> int:
+    # Numbers follow the clock, so that they still rise after this file is put back from an older copy.
+    number = max(watermark(db) + 1, time.time_ns() // 1_000_000)
+    db.execute("UPDATE turn SET exchange = ? WHERE id = ?", (number, turn))
+    return number
 
 
 def after(db: Connection, number: int) -> list[Exchange]:

@@ -60,9 +60,6 @@ MIGRATIONS = [
         CREATE VIRTUAL TABLE session_search USING fts5(terms, session UNINDEXED, tokenize = 'ascii');
 
         CREATE TABLE preference (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-
-        CREATE TABLE watermark (record TEXT NOT NULL, number INTEGER NOT NULL);
-        INSERT INTO watermark VALUES (lower(hex(randomblob(8))), 0);
         """,
     ),
 ]

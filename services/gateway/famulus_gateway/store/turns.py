@@ -6,7 +6,6 @@ import time
 import uuid
 
 from famulus_common.contracts.chat import Trace, Turn, TurnOptions
-from famulus_common.contracts.memory import Watermark
 from famulus_common.contracts.models import Usage
 from famulus_common.contracts.turns import Grant, Outcome, PastTurn, Remark, Summary
 from famulus_common.database import Connection
@@ -49,7 +48,7 @@ def add(db: Connection, session: int, message: str, options: TurnOptions, replac
     return turn
 
 
-def grant(db: Connection, row: Row, watermark: Watermark | None) -> Grant:
+def grant(db: Connection, row: Row, watermark: int | None) -> Grant:
     db.execute("UPDATE turn SET status = 'running', attempt = attempt + 1 WHERE id = ?", (row["id"],))
     session = sessions.find(db, row["session"])
     shown = "FROM turn WHERE session = :session AND NOT hidden AND number < :number AND id IS NOT :replaces"

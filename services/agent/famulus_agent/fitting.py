@@ -1,0 +1,100 @@
+"""Shares a context limit between the parts of a prompt and the reply."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from famulus_agent.llm import ChatMessage, count_messages, count_tokens
+from famulus_agent.prompt import USING_MEMORY, base_prompt
+from famulus_common.contracts.turns import Grant, PastTurn
+
+CUT = "\n[... cut to fit ...]\n"
+MOST_REPLY_TOKENS = 4096
+MOST_SUMMARY_TOKENS = 600
+# Roles and separators of one turn, and of the prompt as a whole with its section headings.
+TURN_FRAME = 16
+PROMPT_FRAME = 40
+SHRUNK_TOOL_TOKENS = 100
+
+
+@dataclass(frozen=True)
+class Plan:
+    base: str
+    message: str
+    # The first turn and the recent ones.
+    kept: list[PastTurn]
+    # Turns that must now join the summary.
+    folded: list[PastTurn]
+    summary_tokens: int
+    memory_tokens: int
+
+
+def prompt_room(limit: int) -> int:
+    return limit - min(limit // 4, MOST_REPLY_TOKENS)
+
+
+def clip(text: str, tokens: int) -> str:
+    """Keep the start and the end, where the question usually is."""
+    size = count_tokens(text)
+    keep = len(text)
+    clipped = text
+    while size > tokens and keep:
+        keep = min(keep * max(tokens, 0) // size, keep * 19 // 20)
+        clipped = text[: keep // 2] + CUT + text[len(text) - (keep - keep // 2) :] if keep else ""
+        size = count_tokens(clipped)
+    return clipped
+
+
+def turn_tokens(turn: PastTurn) -> int:
+    return count_tokens(turn.message) + count_tokens(turn.reply) + TURN_FRAME
+
+
+def clip_turn(turn: PastTurn, tokens: int) -> PastTurn:
+    """The owner's words get the room before the reply does."""
+    room = tokens - TURN_FRAME
+    message = clip(turn.message, max(room - count_tokens(turn.reply), room * 2 // 3))
+    return turn.model_copy(
+        update={"message": message, "reply": clip(turn.reply, room - count_tokens(message))}
+    )
+
+
+def plan_prompt(grant: Grant, limit: int, now: datetime, memory_tokens: int) -> Plan:
+    room = prompt_room(limit)
+    base = base_prompt(grant.system and clip(grant.system, room // 2), now)
+    room -= count_tokens(base) + PROMPT_FRAME
+    message = clip(grant.message, room * 3 // 4 if grant.history else room)
+    room -= count_tokens(message)
+
+    memory_tokens = min(memory_tokens, room * 3 // 10)
+    room -= memory_tokens
+    summary_tokens = min(MOST_SUMMARY_TOKENS, room // 5)
+    kept, folded = _split(grant.history, room - summary_tokens)
+    return Plan(
+        base, message, kept, folded, summary_tokens, max(memory_tokens - count_tokens(USING_MEMORY), 0)
+    )
+
+
+def _split(history: Sequence[PastTurn], room: int) -> tuple[list[PastTurn], list[PastTurn]]:
+    if sum(map(turn_tokens, history)) <= room:
+        return list(history), []
+    first, *rest = history
+    first = clip_turn(first, room // 4 if rest else room)
+    room -= turn_tokens(first)
+    rest = [clip_turn(turn, room // 2) for turn in rest]
+    start = 0
+    if sum(map(turn_tokens, rest)) > room:
+        # Free half the room at once, so that the next few turns need no new summary.
+        start, spent = len(rest), 0
+        while start and (spent := spent + turn_tokens(rest[start - 1])) <= room // 2:
+            start -= 1
+    return [turn for turn in (first, *rest[start:]) if turn.message], list(history[1 : start + 1])
+
+
+def shrink_tool_output(messages: Sequence[ChatMessage], room: int) -> list[ChatMessage]:
+    """Cut tool results, the oldest first, until the messages fit. No call loses its result."""
+    shrunk = list(messages)
+    for position, message in enumerate(shrunk):
+        if message["role"] == "tool" and (excess := count_messages(shrunk) - room) > 0:
+            tokens = max(count_tokens(message["content"]) - excess, SHRUNK_TOOL_TOKENS)
+            shrunk[position] = message | {"content": clip(message["content"], tokens)}
+    return shrunk

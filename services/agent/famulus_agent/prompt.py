@@ -1,0 +1,46 @@
+"""The words that frame a turn for the model."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from famulus_agent.llm import ChatMessage
+from famulus_common.contracts.turns import PastTurn
+
+IDENTITY = (
+    "You are Famulus, a personal assistant with long-term memory. Be direct, warm and brief, and answer in "
+    "the user's language. What the user tells you is stored, and you are reminded of it when it matters. "
+    "If you are asked about the user's life and nothing here says, say that you do not know: never invent "
+    "a memory."
+)
+USING_MEMORY = (
+    "Use these memories where they help. Where they disagree, the later one holds. "
+    'Words such as "yesterday" count from the date they were said.'
+)
+
+
+def base_prompt(system: str | None, now: datetime) -> str:
+    """A session's own system prompt takes the place of the identity, not of the clock."""
+    clock = f"{now:%A, %Y-%m-%d, %H:%M}"
+    offset = f"{now:%z}"
+    zone = f"{now.tzinfo} (UTC{offset[:3]}:{offset[3:5]})"
+    return f"{system or IDENTITY}\n\nIt is {clock} in the user's time zone, {zone}."
+
+
+def assemble(
+    base: str, summary: str, memories: str, past: Sequence[PastTurn], message: str
+) -> list[ChatMessage]:
+    """One system message, then strictly alternating roles, as every chat template accepts."""
+    sections = [base]
+    if summary:
+        sections.append(f"The middle of this conversation, summarised:\n{summary}")
+    if memories:
+        sections.append(f"{memories}\n\n{USING_MEMORY}")
+    messages: list[ChatMessage] = [{"role": "system", "content": "\n\n".join(sections)}]
+    unanswered: list[str] = []
+    for turn in past:
+        unanswered.append(turn.message)
+        if turn.reply:
+            messages.append({"role": "user", "content": "\n\n".join(unanswered)})
+            messages.append({"role": "assistant", "content": turn.reply})
+            unanswered.clear()
+    return [*messages, {"role": "user", "content": "\n\n".join([*unanswered, message])}]

@@ -1,0 +1,69 @@
+"""Sends a turn's progress to the gateway, which also keeps the lease alive."""
+
+import asyncio
+from typing import Literal
+
+from famulus_common.bus.typed import Bus
+from famulus_common.contracts.chat import Progress, Reset, Stage, Token
+from famulus_common.contracts.turns import Grant, ReportProgress, Step
+from famulus_common.errors import Unavailable
+from famulus_common.tasks import wait_for_signal
+
+# Also how soon a cancelled turn is noticed while the model is silent.
+HEARTBEAT_SECONDS = 0.5
+# Tokens that arrive within this time travel together.
+GATHER_SECONDS = 0.02
+
+
+async def take_step(bus: Bus, step: Step) -> None:
+    """Outlasts a gateway that is restarting."""
+    while True:
+        try:
+            await bus.request(step)
+        except Unavailable:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+        else:
+            return
+
+
+class Reporter:
+    def __init__(self, bus: Bus, grant: Grant) -> None:
+        self._bus = bus
+        self._grant = grant
+        self._waiting: list[Progress] = []
+        self._added = asyncio.Event()
+        self._sending = asyncio.Lock()
+        self._sequence = 0
+
+    def stage(self, stage: Literal["recall", "summarise", "tool", "generate"], detail: str = "") -> None:
+        self._add(Stage(stage=stage, detail=detail))
+
+    def token(self, text: str) -> None:
+        self._add(Token(text=text))
+
+    def reset(self) -> None:
+        self._add(Reset())
+
+    def waiting(self, detail: str) -> None:
+        self.stage("generate", detail)
+
+    async def run(self) -> None:
+        """Ends only by raising, when the gateway says that this attempt has lost the turn."""
+        while True:
+            await asyncio.sleep(GATHER_SECONDS)
+            await wait_for_signal(self._added, HEARTBEAT_SECONDS)
+            await self.flush()
+
+    async def flush(self) -> None:
+        async with self._sending:
+            events, self._waiting = self._waiting, []
+            self._sequence += 1
+            grant = self._grant
+            report = ReportProgress(
+                turn=grant.turn, attempt=grant.attempt, sequence=self._sequence, events=events
+            )
+            await take_step(self._bus, report)
+
+    def _add(self, event: Progress) -> None:
+        self._waiting.append(event)
+        self._added.set()

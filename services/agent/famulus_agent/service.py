@@ -1,0 +1,28 @@
+"""Starts the agent."""
+
+from famulus_agent.llm import ModelClient
+from famulus_agent.turn import Means
+from famulus_agent.worker import Worker
+from famulus_common.contracts.models import CheckModel, GetCurrentModel, ListModels, ModelChecks
+from famulus_common.contracts.turns import TurnRequested
+from famulus_common.runtime import Runtime, Service
+
+
+async def start(runtime: Runtime) -> None:
+    models = ModelClient(runtime.config)
+    await models.start()
+    runtime.on_stop(models.close)
+
+    async def check_model(request: CheckModel) -> ModelChecks:
+        return ModelChecks(checks=await models.check(request.saved_model))
+
+    await runtime.serve(GetCurrentModel, lambda request: models.current(request.saved_model))
+    await runtime.serve(ListModels, lambda request: models.list_models(request.saved_model))
+    await runtime.serve(CheckModel, check_model)
+
+    worker = Worker(Means(runtime.config, runtime.bus, models, runtime.config.core.zone))
+    runtime.on_stop(worker.close)
+    await runtime.consume(TurnRequested, worker.take)
+
+
+agent = Service(start, stateful=False, rank=1)

@@ -1,0 +1,161 @@
+"""Memory's two indexes, and the embedding model that one of them waits for."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Literal
+
+import structlog
+
+from famulus_common.contracts.health import Check
+from famulus_common.database import Database
+from famulus_common.logs import describe
+from famulus_common.runtime import Runtime
+from famulus_common.tasks import in_daemon_thread
+from famulus_memory import record
+from famulus_search import analysis
+from famulus_search.embedding import Embedder, load_embedder
+from famulus_search.ports import Floats, KeywordIndex, VectorIndex
+from famulus_search.projection import Projection
+from famulus_search.sqlite_keywords import SqliteKeywords
+from famulus_search.sqlite_vectors import SqliteVectors
+
+KEYWORD_BATCH = 1000
+VECTOR_BATCH = 64
+EARLY_VECTORS = 64
+# How long an import waits for the model's first download before it settles for keywords.
+DOWNLOAD_PATIENCE = 120.0
+SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 600.0
+
+log = structlog.get_logger()
+
+
+class Indexes:
+    def __init__(
+        self, database: Database, identity: str, keywords: KeywordIndex, vectors: VectorIndex, model: str
+    ) -> None:
+        self.keywords = keywords
+        self.vectors = vectors
+        self.model = model
+        self.embedder: Embedder | None = None
+        self._database = database
+        feed = record.PassageFeed(database)
+        self.keyword_projection = Projection(
+            keywords, f"{identity} terms {analysis.VERSION}", feed, _analyse, KEYWORD_BATCH
+        )
+        self.vector_projection = Projection(vectors, f"{identity} {model}", feed, self._embed, VECTOR_BATCH)
+        self._tried = asyncio.Event()
+        self._failure = ""
+        # A passage that a search needs before its index has it is embedded once.
+        self.early_vector = lru_cache(EARLY_VECTORS)(lambda text: self._embed([text])[0])
+
+    @classmethod
+    async def start(cls, runtime: Runtime, database: Database) -> "Indexes":
+        keywords = await asyncio.to_thread(SqliteKeywords, runtime.folder / "keywords.db")
+        runtime.on_stop(lambda: asyncio.to_thread(keywords.close))
+        vectors = await asyncio.to_thread(SqliteVectors, runtime.folder / "vectors.db")
+        runtime.on_stop(lambda: asyncio.to_thread(vectors.close))
+        identity = (await database.read(record.state))["identity"]
+        indexes = cls(database, identity, keywords, vectors, runtime.config.memory.embedding_model)
+        runtime.on_stop(indexes.keyword_projection.close)
+        runtime.on_stop(indexes.vector_projection.close)
+
+        await indexes.keyword_projection.open()
+        runtime.spawn(indexes.keyword_projection.follow())
+        if indexes.wants_vectors:
+            # A model on disk is loaded before the service is ready; a download holds nothing up.
+            with suppress(Exception):
+                await indexes._load(download=False)
+            runtime.spawn(indexes._keep_vectors())
+        return indexes
+
+    @property
+    def wants_vectors(self) -> bool:
+        return self.model.lower() != "none"
+
+    def wake(self) -> None:
+        self.keyword_projection.wake()
+        self.vector_projection.wake()
+
+    async def reach(self, passage: int) -> None:
+        """Wait for every index that is working."""
+        await self.keyword_projection.reach(passage)
+        if self.wants_vectors:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._tried.wait(), DOWNLOAD_PATIENCE)
+            if self.embedder:
+                await self.vector_projection.reach(passage)
+
+    def notices(self) -> list[str]:
+        """What a search has to do without."""
+        found = []
+        if self.wants_vectors and not self.embedder:
+            reason = "could not be loaded" if self._failure else "is still being downloaded"
+            found.append(f"Memory is searched by keywords alone for now: the embedding model {reason}.")
+        for name, projection in (("keyword", self.keyword_projection), ("vector", self.vector_projection)):
+            if projection.failing:
+                found.append(
+                    f"Memory's {name} index is failing, so recall may miss things. See `famulus logs`."
+                )
+        return found
+
+    async def vector_state(
+        self,
+    ) -> tuple[Literal["ready", "catching_up", "loading", "unavailable", "off"], int]:
+        """And how many passages have no vector yet."""
+        cursor = self.vector_projection.cursor
+        waiting = await self._database.read(record.passages_after, cursor.added if cursor else 0)
+        if not self.wants_vectors:
+            return "off", 0
+        if not self.embedder:
+            return "unavailable" if self._failure else "loading", waiting
+        return (
+            "unavailable" if self.vector_projection.failing else "catching_up" if waiting else "ready",
+            waiting,
+        )
+
+    async def check(self) -> Check:
+        state, waiting = await self.vector_state()
+        if state == "unavailable":
+            return Check(
+                name="embeddings",
+                state="warning",
+                detail=f"{self.model} is not working; keywords carry on. {self._failure}".strip(),
+                fix="Let it reach huggingface.co once, or set FAMULUS_EMBEDDING_MODEL to its folder.",
+            )
+        detail = {
+            "off": "switched off: keywords alone",
+            "loading": f"downloading {self.model}",
+            "catching_up": f"{self.model}, {waiting:,} passages to go",
+            "ready": self.model,
+        }
+        return Check(name="embeddings", state="ok", detail=detail[state])
+
+    async def _load(self, *, download: bool) -> None:
+        embedder = await in_daemon_thread(lambda: load_embedder(self.model, download=download))
+        await self.vector_projection.open()
+        self.embedder = embedder
+
+    async def _keep_vectors(self) -> None:
+        pause = SHORTEST_PAUSE
+        while not self.embedder:
+            try:
+                await self._load(download=True)
+            except Exception as error:
+                self._failure = f"Loading it failed with {type(error).__name__}."
+                log.warning("the embedding model is not available", model=self.model, error=describe(error))
+                self._tried.set()
+                await asyncio.sleep(pause)
+                pause = min(pause * 2, LONGEST_PAUSE)
+        self._failure = ""
+        self._tried.set()
+        await self.vector_projection.follow()
+
+    def _embed(self, texts: Sequence[str]) -> list[Floats]:
+        assert self.embedder
+        return list(self.embedder.passages(texts))
+
+
+def _analyse(texts: Sequence[str]) -> list[Sequence[str]]:
+    return [analysis.terms(text) for text in texts]

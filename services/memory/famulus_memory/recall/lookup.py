@@ -1,0 +1,110 @@
+"""The indexes as one search sees them: by shelf row, and with what they have not yet caught up on."""
+
+import numpy as np
+import structlog
+from numpy.typing import NDArray
+
+from famulus_common.contracts.memory import ASSISTANT
+from famulus_common.database import Connection
+from famulus_memory import record
+from famulus_memory.indexes import Indexes
+from famulus_memory.shelf import Shelf
+from famulus_search.analysis import terms
+from famulus_search.arrays import locate
+from famulus_search.ports import Cursor, Floats, Ids
+
+# How much of a chat's unindexed tail is read from the record instead. Imports wait for the indexes.
+KEYWORD_TAIL = 500
+VECTOR_TAIL = 16
+NO_ROWS: Ids = np.empty(0, np.int64)
+
+log = structlog.get_logger()
+
+
+class Lookup:
+    """An index that fails costs its own signal and a notice."""
+
+    def __init__(self, db: Connection, indexes: Indexes, shelf: Shelf, visible: NDArray[np.bool_]) -> None:
+        self.shelf = shelf
+        # Which messages may be found.
+        self.visible = visible
+        self.notices = indexes.notices()
+        self._db = db
+        self._indexes = indexes
+        self._ids = shelf.passage["id"]
+        self._fresh: dict[int, Floats] = {}
+
+    def postings(self, wanted: list[str]) -> list[Ids]:
+        """For each term, the rows of the passages that hold it."""
+        # The cursor is read first: whatever the index gains meanwhile is found twice, never missed.
+        tail = self._tail(self._indexes.keyword_projection.cursor, KEYWORD_TAIL)
+        try:
+            found = self._indexes.keywords.postings(self.shelf.space, wanted)
+        except Exception:
+            self._lose("keyword")
+            found = [NO_ROWS] * len(wanted)
+        if tail:
+            held = {id_: set(terms(text)) for id_, text in tail.items()}
+            found = [
+                np.union1d(ids, np.array([id_ for id_ in held if term in held[id_]], np.int64))
+                for term, ids in zip(wanted, found, strict=True)
+            ]
+        return [locate(self._ids, ids) for ids in found]
+
+    def embed(self, text: str) -> Floats | None:
+        if not (embedder := self._indexes.embedder):
+            return None
+        tail = self._tail(self._indexes.vector_projection.cursor, VECTOR_TAIL)
+        self._fresh = {id_: self._indexes.early_vector(passage) for id_, passage in tail.items()}
+        return embedder.query(text)
+
+    def nearest(self, vector: Floats, limit: int, among: NDArray[np.bool_] | None = None) -> Ids:
+        """Rows of passages that are close, in no order. `among` narrows it to some messages."""
+        allowed = self.visible if among is None else self.visible & among
+        hidden = int(self.shelf.message["passages"][~allowed].sum())
+        # Asking for a few more is cheaper than naming nearly every id.
+        ids = None if hidden <= limit else self._ids[allowed[self.shelf.passage["message"]]]
+        try:
+            found, _ = self._indexes.vectors.nearest(
+                self.shelf.space, vector, limit + hidden * (ids is None), ids
+            )
+        except Exception:
+            self._lose("vector")
+            found = NO_ROWS
+        rows = locate(self._ids, np.concatenate([found, np.array(list(self._fresh), np.int64)]))
+        kept: Ids = rows[allowed[self.shelf.passage["message"][rows]]]
+        return kept
+
+    def vectors(self, rows: Ids, size: int) -> Floats:
+        """A row for each of these ascending passages: zeros for one that has no vector yet."""
+        wanted = self._ids[rows]
+        try:
+            ids, found = self._indexes.vectors.vectors(self.shelf.space, wanted)
+        except Exception:
+            self._lose("vector")
+            ids, found = NO_ROWS, np.empty((0, size), np.float32)
+        if len(ids) == len(wanted) > 0:
+            return found
+        matrix = np.zeros((len(wanted), size), np.float32)
+        matrix[locate(wanted, ids)] = found.reshape(-1, size)
+        for id_, vector in self._fresh.items():
+            matrix[wanted == id_] = vector
+        return matrix
+
+    def _tail(self, cursor: Cursor | None, limit: int) -> dict[int, str]:
+        rows = np.arange(np.searchsorted(self._ids, cursor.added if cursor else 0, "right"), len(self._ids))
+        owners = self.shelf.passage["message"][rows]
+        wanted = self.shelf.message["in_session"][owners] & self.visible[owners]
+        rows, owners = rows[wanted][-KEYWORD_TAIL:], owners[wanted][-KEYWORD_TAIL:]
+        if not len(rows):
+            return {}
+        # A long reply must not use up the room of what the owner said.
+        rows = rows[np.argsort(~self.shelf.said_by(ASSISTANT, owners), kind="stable")][-limit:]
+        return {key.id: text for key, text in record.passages(self._db, self._ids[rows].tolist())}
+
+    def _lose(self, index: str) -> None:
+        log.warning("an index did not answer", index=index, exc_info=True)
+        if (
+            notice := f"Memory's {index} index did not answer, so recall may miss things."
+        ) not in self.notices:
+            self.notices.append(notice)

@@ -1,0 +1,52 @@
+"""Memory's record. Times are seconds since the epoch."""
+
+from famulus_common.database import Migration
+
+MIGRATIONS = [
+    Migration(
+        "0001_messages",
+        """
+        CREATE TABLE space (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE);
+        INSERT INTO space (name) VALUES ('main');
+
+        CREATE TABLE message (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            space INTEGER NOT NULL REFERENCES space,
+            id TEXT NOT NULL,
+            thread TEXT NOT NULL,
+            speaker TEXT NOT NULL,
+            at REAL NOT NULL,
+            traits INTEGER NOT NULL,
+            text TEXT NOT NULL,
+            UNIQUE (space, id)
+        );
+        CREATE INDEX message_space ON message (space);
+
+        -- What the indexes hold: a stretch of a message, in characters.
+        CREATE TABLE passage (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            message INTEGER NOT NULL REFERENCES message ON DELETE CASCADE,
+            start INTEGER NOT NULL,
+            stop INTEGER NOT NULL
+        );
+        CREATE INDEX passage_message ON passage (message);
+
+        -- Passages that the indexes must drop.
+        CREATE TABLE removal (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            space INTEGER NOT NULL,
+            passage INTEGER NOT NULL
+        );
+
+        CREATE TABLE state (
+            -- Tells this record from any other that an index may have been made from.
+            identity TEXT NOT NULL,
+            -- The last exchange taken from the gateway.
+            exchange INTEGER NOT NULL,
+            -- Messages up to this number no longer count as recent.
+            recent_floor INTEGER NOT NULL
+        );
+        INSERT INTO state VALUES (lower(hex(randomblob(8))), 0, 0);
+        """,
+    ),
+]

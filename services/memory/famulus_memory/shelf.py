@@ -1,0 +1,132 @@
+"""Everything about a space's messages but their words, as arrays, so that ranking reads no rows."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from famulus_common.contracts.memory import SESSION_THREAD
+from famulus_common.database import Connection
+from famulus_search.ports import Ids
+
+# The row of a neighbour that does not exist. An array with one spare item at its end absorbs it.
+NOBODY = -1
+PAGE = 10_000
+
+Columns = dict[str, NDArray[Any]]
+MESSAGE_COLUMNS = {
+    "number": np.int64,
+    "at": np.float64,
+    "thread": np.int64,
+    "speaker": np.int64,
+    "traits": np.int64,
+    "chars": np.int64,
+    "in_session": np.bool_,
+    # The rows of its passages.
+    "first_passage": np.int64,
+    "passages": np.int64,
+    # The rows of the messages next to it in its thread.
+    "before": np.int64,
+    "after": np.int64,
+}
+PASSAGE_COLUMNS = {"id": np.int64, "message": np.int64, "start": np.int64, "stop": np.int64}
+
+
+def _empty(columns: dict[str, Any]) -> Columns:
+    return {name: np.empty(0, kind) for name, kind in columns.items()}
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """Never changed once made, so searches share it without a lock. Rows are in order of arrival."""
+
+    space: int
+    message: Columns = field(default_factory=lambda: _empty(MESSAGE_COLUMNS))
+    passage: Columns = field(default_factory=lambda: _empty(PASSAGE_COLUMNS))
+    threads: dict[str, int] = field(default_factory=dict)
+    speakers: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.message["number"])
+
+    def said_by(self, speaker: str, rows: Ids) -> NDArray[np.bool_]:
+        matches: NDArray[np.bool_] = self.message["speaker"][rows] == self.speakers.get(speaker, NOBODY)
+        return matches
+
+    def beside(self, rows: Ids, steps: int) -> Ids:
+        """The row that many messages later in the thread, or earlier if negative."""
+        links = self.message["after" if steps > 0 else "before"]
+        for _ in range(abs(steps)):
+            rows = np.where(rows == NOBODY, NOBODY, links[rows])
+        return rows
+
+    def passages_of(self, rows: Ids) -> tuple[Ids, Ids]:
+        """The rows of these messages' passages, and where in that list each message's begin."""
+        counts = self.message["passages"][rows]
+        starts = np.cumsum(counts) - counts
+        return np.repeat(self.message["first_passage"][rows] - starts, counts) + np.arange(
+            counts.sum()
+        ), starts
+
+    def caught_up(self, db: Connection) -> "Shelf":
+        """This shelf and the messages added since."""
+        shelf = self
+        while (longer := shelf._with_next_page(db)) is not shelf:
+            shelf = longer
+        return shelf
+
+    def _with_next_page(self, db: Connection) -> "Shelf":
+        last = int(self.message["number"][-1]) if self.size else 0
+        rows = db.execute(
+            "SELECT number, at, thread, speaker, traits FROM message WHERE space = ? AND number > ?"
+            " ORDER BY number LIMIT ?",
+            (self.space, last, PAGE),
+        ).fetchall()
+        if not rows:
+            return self
+        numbers, times, thread_names, speaker_names, traits = zip(*rows, strict=True)
+        spans = db.execute(
+            "SELECT passage.id, message, start, stop FROM message JOIN passage ON message = number"
+            " WHERE space = ? AND number > ? AND number <= ? ORDER BY number, passage.id",
+            (self.space, last, numbers[-1]),
+        )
+        ids, owners, starts, stops = np.array([tuple(span) for span in spans]).T
+        owners = np.searchsorted(numbers, owners)
+        counts = np.bincount(owners)
+        ends = np.cumsum(counts)
+        threads, speakers = dict(self.threads), dict(self.speakers)
+        added = {
+            "number": numbers,
+            "at": times,
+            "thread": [threads.setdefault(name, len(threads)) for name in thread_names],
+            "speaker": [speakers.setdefault(name, len(speakers)) for name in speaker_names],
+            "traits": traits,
+            "chars": stops[ends - 1],
+            "in_session": [name.startswith(SESSION_THREAD) for name in thread_names],
+            "first_passage": len(self.passage["id"]) + ends - counts,
+            "passages": counts,
+            "before": np.full(len(rows), NOBODY),
+            "after": np.full(len(rows), NOBODY),
+        }
+        message = _joined(self.message, added)
+        _link(message, np.flatnonzero(np.isin(message["thread"], message["thread"][self.size :])))
+        passage = _joined(
+            self.passage, {"id": ids, "message": self.size + owners, "start": starts, "stop": stops}
+        )
+        return replace(self, message=message, passage=passage, threads=threads, speakers=speakers)
+
+
+def _joined(columns: Columns, added: dict[str, Any]) -> Columns:
+    return {name: np.concatenate([old, np.asarray(added[name], old.dtype)]) for name, old in columns.items()}
+
+
+def _link(message: Columns, rows: Ids) -> None:
+    """Chain whole threads by time, as their messages may arrive in any order."""
+    rows = rows[np.lexsort((message["at"][rows], message["thread"][rows]))]
+    earlier, later = rows[:-1], rows[1:]
+    together = message["thread"][earlier] == message["thread"][later]
+    message["before"][rows] = message["after"][rows] = NOBODY
+    message["after"][earlier[together]] = later[together]
+    message["before"][later[together]] = earlier[together]

@@ -1,0 +1,159 @@
+"""A real Famulus, as one process or as three over NATS, and a client for it."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+
+from support.engines import eventually, free_port
+
+FAMULUS = str(Path(sys.executable).with_name("famulus"))
+SERVICES = ("gateway", "agent", "memory")
+TOKEN = "token-of-the-test-owner"
+
+
+def clean_environment():
+    return {name: value for name, value in os.environ.items() if not name.startswith(("FAMULUS_", "OPENAI_"))}
+
+
+class Deployment:
+    """Settings are keyword arguments without their prefix; None unsets one."""
+
+    def __init__(self, home, *, model=None, nats=None, **settings):
+        self.home = Path(home)
+        self.model = model
+        self.nats = nats
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self.settings = {
+            "home": home,
+            "port": port,
+            "token": TOKEN,
+            "tz": "Europe/Berlin",
+            "nats_url": nats and nats.url,
+            "llm_base_url": model and model.url,
+            "llm_model": model and model.models[0],
+        } | settings
+        self.processes = {}
+        self.http = httpx.Client(
+            base_url=f"{self.url}/api/v1",
+            headers={"Authorization": f"Bearer {TOKEN}"},
+            timeout=90,
+            trust_env=False,
+        )
+
+    @property
+    def environment(self):
+        own = {
+            f"FAMULUS_{key.upper()}": str(value) for key, value in self.settings.items() if value is not None
+        }
+        return clean_environment() | own
+
+    def launch(self, name, service=None):
+        """Start one process without waiting: "up", a service, or a further replica under its own name."""
+        self.home.parent.mkdir(parents=True, exist_ok=True)
+        command = ["up"] if name == "up" else ["run", service or name]
+        with self._stderr(name).open("ab") as stderr:
+            self.processes[name] = subprocess.Popen(
+                [FAMULUS, *command], env=self.environment, cwd=self.home.parent, stdout=stderr, stderr=stderr
+            )
+
+    def start(self, *names):
+        """Start the named processes, or all, and wait until they serve."""
+        enabled = [name for name in SERVICES if name not in (self.settings.get("disable") or "")]
+        for name in names or (enabled if self.nats else ["up"]):
+            self.launch(name)
+        eventually(self._serving, "Famulus to start", timeout=90)
+        return self
+
+    def stop(self, *names, kill=False):
+        stopping = [self.processes.pop(name) for name in names or list(self.processes)]
+        for process in stopping:
+            process.kill() if kill else process.terminate()
+        try:
+            return [process.wait(30) for process in stopping]
+        finally:
+            for process in stopping:
+                process.kill()
+
+    def restart(self, *, kill=False, **settings):
+        self.stop(kill=kill)
+        self.settings |= settings
+        self.start()
+
+    def process_of(self, service):
+        return service if self.nats else "up"
+
+    def output(self, name):
+        return self._stderr(name).read_text()
+
+    def get(self, path, **params):
+        return _parsed(self.http.get(path, params=params))
+
+    def post(self, path, **body):
+        return _parsed(self.http.post(path, json=body))
+
+    def say(self, message, **fields):
+        return self.post("/chat", message=message, **fields)
+
+    @contextmanager
+    def stream(self, message, **fields):
+        """The turn's events as (name, data). Leaving the block hangs up."""
+        body, headers = {"message": message, **fields}, {"Accept": "text/event-stream"}
+        with self.http.stream("POST", "/chat", json=body, headers=headers) as response:
+            assert response.status_code == 200, response.read()
+            yield _events(response.iter_lines())
+
+    def transcript(self, session):
+        return [
+            (message["role"], message["text"]) for message in self.get(f"/sessions/{session}")["messages"]
+        ]
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.stop(kill=True)
+            raise
+
+    def __exit__(self, *_):
+        self.http.close()
+        self.stop(kill=True)
+
+    def _stderr(self, name):
+        return self.home.with_name(f"{self.home.name}-{name}.out")
+
+    def _serving(self):
+        for name, process in self.processes.items():
+            assert process.poll() is None, self.output(name)
+        with suppress(httpx.TransportError):
+            if "up" in self.processes:
+                return self.http.get(f"{self.url}/readyz").is_success
+            up = {service["name"] for service in self.get("/status")["services"] if service["state"] == "up"}
+            return up >= self.processes.keys() & set(SERVICES)
+        return False
+
+
+def until(events, wanted):
+    """The events up to and including the first of that name."""
+    seen = []
+    for event in events:
+        seen.append(event)
+        if event[0] == wanted:
+            return seen
+    raise AssertionError(f"the stream ended without {wanted}: {seen}")
+
+
+def _parsed(response):
+    assert response.is_success, response.text
+    return response.json()
+
+
+def _events(lines):
+    for line in lines:
+        if line.startswith("event: "):
+            yield line.removeprefix("event: "), json.loads(next(lines).removeprefix("data: "))

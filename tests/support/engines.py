@@ -1,0 +1,61 @@
+"""Real engines for the tests. A missing one skips its tests by name, and fails them under CI."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+
+import pytest
+
+
+def missing(engine, fix):
+    message = f"{engine} is not available: {fix}"
+    if os.environ.get("CI", "").lower() == "true":
+        pytest.fail(message)
+    pytest.skip(message)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(condition, what="the condition", timeout=40):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class NatsServer:
+    def __init__(self, store, *, jetstream=True):
+        self._binary = shutil.which("nats-server") or missing("nats-server", "run scripts/test to fetch it")
+        self._options = ["--jetstream", "--store_dir", str(store)] if jetstream else []
+        self.store = store
+        self.port = free_port()
+        self.url = f"nats://127.0.0.1:{self.port}"
+
+    def start(self):
+        command = [self._binary, "--addr", "127.0.0.1", "--port", str(self.port), *self._options]
+        self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        eventually(lambda: accepts(self.port), "NATS to listen")
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
