@@ -39,6 +39,17 @@ class _Code(markdown.CodeBlock):
         yield Text("```", "quiet")
 
 
+class _Item(markdown.ListItem):
+    def render_number(
+        self, console: Console, options: ConsoleOptions, number: int, last_number: int
+    ) -> RenderResult:
+        parts = iter(super().render_number(console, options, number, last_number))
+        numeral = next(parts, None)
+        if isinstance(numeral, Segment):
+            yield Segment(f"{number}. ".rjust(len(numeral.text)), numeral.style)
+        yield from parts
+
+
 class _Table(markdown.TableElement):
     rule = box.SIMPLE_HEAD
 
@@ -60,6 +71,7 @@ class _Block(markdown.Markdown):
         "heading_open": _Heading,
         "fence": _Code,
         "code_block": _Code,
+        "list_item_open": _Item,
         "table_open": _Table,
     }
 

@@ -1,0 +1,41 @@
+import pytest
+
+from cli.harness import Owner
+from support.model_server import ModelServer
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    with ModelServer() as model:
+        model.models = ["test-model", "other-model"]
+        settings = {"FAMULUS_LLM_BASE_URL": model.url, "FAMULUS_LLM_RETRIES": "0", "FAMULUS_TZ": "Asia/Tokyo"}
+        with Owner(tmp_path_factory.mktemp("shared"), **settings) as owner:
+            owner.run("sessions")
+            yield owner, model
+
+
+@pytest.fixture
+def famulus(shared):
+    """An owner whose server runs already and is shared between tests."""
+    yield shared[0]
+    shared[0].api("PATCH", "/preferences", model=None, stream=True, emoji=True)
+
+
+@pytest.fixture
+def model(shared):
+    shared[1].requests.clear()
+    shared[1].abandoned.clear()
+    return shared[1]
+
+
+@pytest.fixture
+def newcomer(tmp_path):
+    """An owner with no home folder, no model and no server yet."""
+    with Owner(tmp_path) as owner:
+        yield owner
+
+
+@pytest.fixture
+def own_model():
+    with ModelServer() as server:
+        yield server

@@ -1,0 +1,57 @@
+import re
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from famulus_channels.cli.catalogue import SUMMARIES, load_command
+from famulus_channels.conversation.commands import shared
+
+DOCS = Path(__file__).parents[2] / "docs" / "cli.md"
+
+
+@pytest.mark.parametrize("argument", ["--help", "version"])
+def test_help_and_version_import_nothing_heavy(newcomer, argument):
+    result = newcomer.run(argument, PYTHONPROFILEIMPORTTIME="1", FAMULUS_PORT="not a port")
+    imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert "typer" in imported
+    # Typer itself imports pydantic to read an option.
+    ours = {"famulus_common.contracts", "famulus_common.settings", "famulus_common.host"}
+    assert not imported & {*ours, "httpx", "prompt_toolkit", "rich.console", "asyncio"}
+    assert ("dead-letters" if argument == "--help" else version("famulus")) in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["sesions"], "Did you mean 'sessions'"),
+        (["chat", "--last", "--resume", "1"], "not both"),
+        (["run", "gatewya"], "no service called gatewya"),
+        (["setup"], "needs a terminal"),
+    ],
+)
+def test_wrong_usage_exits_2(newcomer, arguments, cause):
+    assert cause in newcomer.run(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("famulus se", ["sessions", "setup"]),
+        ("famulus config set llm_mo", ["llm_model"]),
+        ("famulus ask --model ot", ["other-model"]),
+    ],
+)
+def test_shell_completion(famulus, words, expected):
+    asking = {"_FAMULUS_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
+    assert famulus.run(**asking).stdout.split() == expected
+
+
+def test_the_docs_name_every_command_and_option():
+    def options(command):
+        nested = [name for each in getattr(command, "commands", {}).values() for name in options(each)]
+        return [name for each in command.params for name in each.opts if name.startswith("--")] + nested
+
+    documented = set(re.findall(r"[/\w-]+", DOCS.read_text()))
+    wanted = {word for name in SUMMARIES for word in (name, *options(load_command(name)))}
+    assert (wanted | {f"/{command.name}" for command in shared}) - documented == set()
