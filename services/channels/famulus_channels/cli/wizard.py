@@ -60,7 +60,8 @@ class Wizard:
         if preset and not preset.local:
             self._screen.hint(f"Keys are made at {preset.keys_at}")
             key = self._key(same_server=self._saved.get("llm_provider") == name)
-            if key is None:
+            origin = self._config.origins.get("llm_api_key")
+            if key is None and (origin is None or origin.source == "config.toml"):
                 self._screen.hint(f"{preset.title} needs a key, so the model stays as it was.")
                 return {}
             model = self._setting("llm_model", "Model", preset.default_model)

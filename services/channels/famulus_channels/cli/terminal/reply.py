@@ -68,6 +68,10 @@ class ReplyView:
         reply = turn.reply if turn else self._text if self._stream else ""
         if turn:
             self._restart_unless_continued_by(reply)
+        # Why no model answered is better read before the memories that stand in for it.
+        if turn and turn.author == "memory" and not self._printed:
+            for text in turn.notices:
+                self._tell(text)
         self._area.draw([], above=self._lines(reply[len(self._printed) :] if self._print_reply else ""))
         remarks = [text for text in self._remarks + (turn.notices if turn else []) if text not in self._told]
         if remarks and reply and self._print_reply and self._out.is_terminal:
@@ -93,7 +97,11 @@ class ReplyView:
         """Once a reply has begun, a notice waits for its end."""
         if self._text and self._stream:
             self._remarks.append(text)
-        elif text not in self._told:
+        else:
+            self._tell(text)
+
+    def _tell(self, text: str) -> None:
+        if text not in self._told:
             self._told.add(text)
             self._area.draw([])
             self._err.warn(text)
