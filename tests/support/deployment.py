@@ -100,11 +100,20 @@ class Deployment:
     def say(self, message, **fields):
         return self.post("/chat", message=message, **fields)
 
-    @contextmanager
     def stream(self, message, **fields):
         """The turn's events as (name, data). Leaving the block hangs up."""
-        body, headers = {"message": message, **fields}, {"Accept": "text/event-stream"}
-        with self.http.stream("POST", "/chat", json=body, headers=headers) as response:
+        return self._stream("POST", "/chat", {"message": message, **fields})
+
+    def follow(self, turn):
+        return self._stream("GET", f"/turns/{turn}", None)
+
+    def finished(self, turn):
+        with self.follow(turn) as events:
+            return until(events, "done")[-1][1]
+
+    @contextmanager
+    def _stream(self, method, path, body):
+        with self.http.stream(method, path, json=body, headers={"Accept": "text/event-stream"}) as response:
             assert response.status_code == 200, response.read()
             yield _events(response.iter_lines())
 
@@ -146,6 +155,14 @@ def until(events, wanted):
         if event[0] == wanted:
             return seen
     raise AssertionError(f"the stream ended without {wanted}: {seen}")
+
+
+def shown(events):
+    """The text that a client has on its screen after these events."""
+    text = ""
+    for name, data in events:
+        text = "" if name == "reset" else text + data["text"] if name == "token" else text
+    return text
 
 
 def _parsed(response):

@@ -1,12 +1,21 @@
 """Real engines for the tests. A missing one skips its tests by name, and fails them under CI."""
 
+import asyncio
+import inspect
+import itertools
 import os
+import random
 import shutil
 import socket
 import subprocess
 import time
+from contextlib import suppress
 
 import pytest
+
+# Below the range that the system hands out, so that nothing else takes a port while its server is down.
+_PORTS = range(12000, 32000)
+_next_port = itertools.count(random.SystemRandom().randrange(len(_PORTS)))
 
 
 def missing(engine, fix):
@@ -17,9 +26,10 @@ def missing(engine, fix):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", _PORTS[next(_next_port) % len(_PORTS)]))
+            return probe.getsockname()[1]
 
 
 def eventually(condition, what="the condition", timeout=40):
@@ -29,6 +39,17 @@ def eventually(condition, what="the condition", timeout=40):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
     return value
+
+
+async def soon(condition, what="the condition", timeout=40):
+    """`eventually` for async tests; the condition may be async too."""
+    deadline = time.monotonic() + timeout
+    while True:
+        value = condition()
+        if value := await value if inspect.isawaitable(value) else value:
+            return value
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        await asyncio.sleep(0.02)
 
 
 def accepts(port):
@@ -52,6 +73,12 @@ class NatsServer:
     def kill(self):
         self._process.kill()
         self._process.wait()
+
+    def restart(self, *, wiped=False):
+        self.kill()
+        if wiped:
+            shutil.rmtree(self.store)
+        self.start()
 
     def __enter__(self):
         self.start()

@@ -153,6 +153,13 @@ class ModelServer:
     def script(self, *replies):
         self._script.extend(replies)
 
+    def reset(self):
+        """Forgets what one test scripted and sent, for the next that shares the server."""
+        self._script.clear()
+        self.requests.clear()
+        self.abandoned.clear()
+        self.default, self.key = says("OK"), None
+
     def wait_for_requests(self, count, timeout=20):
         """Blocks, so an async test calls it through `asyncio.to_thread`."""
         with self._arrival:

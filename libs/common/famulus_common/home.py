@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,7 +23,11 @@ def log_path(home: Path, service: str) -> Path:
 def make_private(folder: Path) -> Path:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if folder.stat().st_mode & 0o077:
+        mode = folder.stat().st_mode
+        if mode & stat.S_ISVTX:
+            # Such as /tmp, which root could close to everyone else.
+            raise PermissionError(0, "it is shared between users")
+        if mode & 0o077:
             folder.chmod(0o700)
     except OSError as error:
         raise BadSetting(

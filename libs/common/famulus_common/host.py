@@ -24,7 +24,7 @@ log = structlog.get_logger()
 
 def serve(config: Config, names: list[str] | None, *, console: bool = True) -> None:
     """Run until SIGINT or SIGTERM."""
-    services = _choose(config, names)
+    services = choose_services(config, names)
     home = make_private(config.core.home)
     with ExitStack() as locks:
         for name, service in services.items():
@@ -38,7 +38,7 @@ def serve(config: Config, names: list[str] | None, *, console: bool = True) -> N
         asyncio.run(_run_until_signalled(config, services))
 
 
-def _choose(config: Config, names: list[str] | None) -> dict[str, Service]:
+def choose_services(config: Config, names: list[str] | None) -> dict[str, Service]:
     installed = {point.name: point for point in entry_points(group=GROUP)}
     if names is None:
         names = [name for name in installed if name not in config.core.disable]
@@ -66,12 +66,12 @@ async def _run_until_signalled(config: Config, services: Mapping[str, Service]) 
             loop.add_signal_handler(number, stop.set)
         except NotImplementedError:  # Windows
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-    async with _running(config, services):
+    async with running(config, services):
         await stop.wait()
 
 
 @asynccontextmanager
-async def _running(config: Config, services: Mapping[str, Service]) -> AsyncIterator[None]:
+async def running(config: Config, services: Mapping[str, Service]) -> AsyncIterator[None]:
     installed = sorted(entry_points(group=GROUP).names)
     ready = asyncio.Event()
     async with AsyncExitStack() as exits:

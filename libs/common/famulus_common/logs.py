@@ -57,7 +57,8 @@ def _redact(value: Any) -> Any:
     if value is None or isinstance(value, bool | int | float):
         return value
     text = str(value)
-    for secret in tuple(_secrets):
+    # The longest first, as one secret may hold another.
+    for secret in sorted(_secrets, key=len, reverse=True):
         text = text.replace(secret, "[hidden]")
     return text
 

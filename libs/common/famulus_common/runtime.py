@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from famulus_common.bus.outbox import Outbox
+from famulus_common.bus.outbox import Outbox, no_dead_letter
 from famulus_common.bus.typed import AnyEvent, AnyOperation, Bus
 from famulus_common.contracts.base import Message
 from famulus_common.contracts.health import (
@@ -53,7 +53,6 @@ class Runtime:
         outbox = self._outbox = Outbox(database, self.bus)
         await self.serve(Settle, outbox.settle)
         await self.serve(ListDeadLetters, outbox.dead_letters)
-        await self.serve(RetryDeadLetter, outbox.retry)
         self.spawn(outbox.relay())
         return outbox
 
@@ -78,6 +77,7 @@ class Runtime:
 
     async def announce(self) -> None:
         """Answer for the service's health, which is how others know that it is up."""
+        await self.serve(RetryDeadLetter, self._retry)
         await self.serve(ReadLogs, self._logs)
         await self.serve(GetHealth, lambda _request: self.health())
 
@@ -85,6 +85,11 @@ class Runtime:
         waiting, dead = await self._outbox.counts() if self._outbox else (0, 0)
         checks = [await check() for check in self._checks]
         return Health(version=VERSION, checks=checks, waiting_events=waiting, dead_letters=dead)
+
+    async def _retry(self, request: RetryDeadLetter) -> Message:
+        if self._outbox is None:
+            raise no_dead_letter(request)
+        return await self._outbox.retry(request)
 
     async def _logs(self, request: ReadLogs) -> LogLines:
         path = log_path(self.config.core.home, self.bus.service)

@@ -68,8 +68,10 @@ class LocalTransport:
 
         answering = tasks.spawn(answer())
         await asyncio.wait([answering], timeout=timeout)
-        if not answering.done() or answering.cancelled() or answering.exception():
+        if not answering.done():
             raise NoAnswer("did not answer in time")
+        if answering.cancelled() or answering.exception():
+            raise NoAnswer("stopped before it answered")
         return answering.result()
 
     async def serve(self, subject: str, responder: Responder) -> Unsubscribe:

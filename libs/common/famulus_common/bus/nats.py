@@ -14,6 +14,7 @@ from nats.js import JetStreamContext, api
 from nats.js.errors import NoStreamResponseError, NotFoundError
 
 from famulus_common.bus.nats_bodies import LargeBodies
+from famulus_common.bus.nats_pulses import Pulses
 from famulus_common.bus.port import (
     EVENTS_AT_ONCE,
     RETRY_SECONDS,
@@ -59,6 +60,7 @@ class NatsTransport:
         self._client = Client()
         self._jetstream = self._client.jetstream()
         self._bodies = LargeBodies(self._client)
+        self._pulses = Pulses(self._client)
         self._last_error = ""
         self._started = False
 
@@ -91,6 +93,7 @@ class NatsTransport:
                 f"NATS at {address} does not offer JetStream.", "Start it with `nats-server --jetstream`."
             ) from None
         await transport._bodies.start()
+        await transport._pulses.start()
         transport._started = True
         return transport
 
@@ -100,16 +103,17 @@ class NatsTransport:
 
     async def request(self, subject: str, packet: Packet, timeout: float) -> Packet:
         self._require_connection()
-        packet = self._bodies.shrink(packet)
         with _as_no_answer():
-            reply = await self._client.request(subject, packet.body, timeout, headers=_headers(packet))
+            async with self._pulses.expected(self._bodies.shrink(packet), timeout) as sent:
+                reply = await self._client.request(subject, sent.body, timeout, headers=_headers(sent))
             return await self._bodies.restore(reply)
 
     async def serve(self, subject: str, responder: Responder) -> Unsubscribe:
         tasks = Tasks()
 
         async def answer(message: Msg) -> None:
-            reply = self._bodies.shrink(await responder(await self._bodies.restore(message)))
+            async with self._pulses.sent(message):
+                reply = self._bodies.shrink(await responder(await self._bodies.restore(message)))
             await self._client.publish(message.reply, reply.body, headers=_headers(reply))
 
         async def receive(message: Msg) -> None:
@@ -117,6 +121,8 @@ class NatsTransport:
             tasks.spawn(answer(message))
 
         subscription = await self._client.subscribe(subject, queue="famulus", cb=receive)
+        # nats-py writes a flush's ping ahead of its buffer, so only a second one shows that the server knows.
+        await self._client.flush()
         await self._client.flush()
 
         async def unsubscribe() -> None:

@@ -62,6 +62,10 @@ class _Letter:
     turn: str | None
 
 
+def no_dead_letter(request: RetryDeadLetter) -> NotFound:
+    return NotFound(f"There is no dead letter {request.id}.", "`famulus dead-letters` lists them.")
+
+
 class Outbox:
     def __init__(self, database: Database, bus: Bus, patience: Patience | None = None) -> None:
         self._database = database
@@ -128,7 +132,7 @@ class Outbox:
                 (uuid.uuid4().hex, time.time() + self._patience.resend_min, request.id),
             ).fetchall()
             if not revived:
-                raise NotFound(f"There is no dead letter {request.id}.", "`famulus dead-letters` lists them.")
+                raise no_dead_letter(request)
             self._database.after_commit(partial(self._send_soon, _Letter(*revived[0])))
 
         await self._database.write(revive)

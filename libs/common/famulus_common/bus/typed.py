@@ -16,6 +16,8 @@ TURN = "Famulus-Turn"
 FAILED = "Famulus-Failed"
 PUBLISHER = "Famulus-Publisher"
 OUTBOX_ID = "Famulus-Outbox-Id"
+# The pause after a failure that the publisher was not there to count.
+UNCOUNTED_RETRY_SECONDS = 5.0
 
 AnyOperation = TypeVar("AnyOperation", bound=Operation)  # type: ignore[type-arg]
 AnyEvent = TypeVar("AnyEvent", bound=Event)
@@ -91,6 +93,7 @@ class Bus:
             error = None
             try:
                 await handler(event.model_validate_json(packet.body))
+                log.info("event handled", name=event.name)
             except Unavailable:
                 return RETRY_SECONDS
             except Exception as failure:
@@ -99,8 +102,8 @@ class Bus:
             with suppress(FamulusError):
                 settle = Settle(id=packet.headers[OUTBOX_ID], error=error)
                 return (await self.request(settle, to=packet.headers[PUBLISHER])).retry_in
-            # The publisher is down. It still has the event, and sends it again when it starts.
-            return None
+            # The publisher is down. NATS would take its next copy for a repeat, so a failed one stays here.
+            return None if error is None else UNCOUNTED_RETRY_SECONDS
 
         return await self.transport.consume(event_subject(self.service, event.name), deliver)
 

@@ -10,6 +10,7 @@ import tzlocal
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from famulus_common.errors import BadSetting
 from famulus_common.providers import PROVIDERS
 
 Feature = Literal["memory", "vault", "shell", "web", "geo", "mcp", "tools", "proactive"]
@@ -62,6 +63,13 @@ def _lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
+def full_path(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise BadSetting(f"There is no home folder for {path}.", "Set FAMULUS_HOME to a full path.") from None
+
+
 def system_zone() -> str:
     try:
         return _zone(tzlocal.get_localzone_name() or "UTC")
@@ -80,7 +88,7 @@ class SettingsGroup(BaseSettings):
 
 
 class CoreSettings(SettingsGroup):
-    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
+    home: Annotated[Path, AfterValidator(full_path)] = Field(
         Path("~/.famulus"), description="All data, a folder per service."
     )
     host: str = Field("127.0.0.1", description="The address the gateway listens on.")
@@ -123,7 +131,9 @@ class LlmSettings(SettingsGroup):
     llm_background_model: str | None = Field(None, description="The model for summaries.")
     llm_background_base_url: HttpUrl | None = Field(None, description="Its server, if another one.")
     llm_background_api_key: Key | None = Field(None, description="Its key, if another one.")
-    llm_timeout: float = Field(300, gt=0, description="Seconds of silence after which a model call fails.")
+    llm_timeout: float = Field(
+        300, gt=0, allow_inf_nan=False, description="Seconds of silence after which a model call fails."
+    )
     llm_retries: int = Field(3, ge=0, le=10, description="Further tries after a 429, a 5xx or a lost call.")
     context_limit: int | None = Field(
         None,

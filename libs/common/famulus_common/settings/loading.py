@@ -21,6 +21,7 @@ from famulus_common.settings.groups import (
     MemorySettings,
     OpenAiSettings,
     SettingsGroup,
+    full_path,
 )
 
 Source = Literal["environment", ".env", "config.toml"]
@@ -96,18 +97,25 @@ class _Layers:
         preset = PROVIDERS.get(named.llm_provider or "")
         server = named.llm_base_url or (preset.base_url if preset and preset.name != "openai" else None)
         their_server = shared.get("base_url", PROVIDERS["openai"].base_url).rstrip("/")
-        for key in ("base_url", "api_key", "model") if server in (None, their_server) else ("model",):
+        same_server = server in (None, their_server)
+        if same_server and "model" in shared and "llm_model" in own and self._is_from_file("llm_model"):
+            # The environment chooses the model ahead of config.toml, under either name.
+            del own["llm_model"]
+        for key in ("base_url", "api_key", "model") if same_server else ("model",):
             if key in shared and f"llm_{key}" not in own:
                 own[f"llm_{key}"], self.origins[f"llm_{key}"] = shared[key], self.origins[key]
         for key in shared:
             del self.origins[key]
         return own
 
+    def _is_from_file(self, key: str) -> bool:
+        return self.origins[key].source == "config.toml"
+
 
 def home_folder() -> Path:
     """The home folder alone, which can be told even while another setting is wrong."""
     layers = _Layers()
-    return Path(layers.gather(CoreSettings).get("home", "~/.famulus")).expanduser().absolute()
+    return full_path(Path(layers.gather(CoreSettings).get("home", "~/.famulus")))
 
 
 def load_config(config_file: Mapping[str, Any] | None = None) -> Config:
