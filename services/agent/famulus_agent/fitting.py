@@ -8,18 +8,20 @@ from famulus_agent.llm import ChatMessage, count_messages, count_tokens
 from famulus_agent.prompt import USING_MEMORY, base_prompt
 from famulus_common.contracts.turns import Grant, PastTurn
 
-CUT = "\n[... cut to fit ...]\n"
+CUT = "\n[cut to fit]\n"
 MOST_REPLY_TOKENS = 4096
 MOST_SUMMARY_TOKENS = 600
 # Roles and separators of one turn, and of the prompt as a whole with its section headings.
 TURN_FRAME = 16
 PROMPT_FRAME = 40
+FIRST_TURN_TOKENS = 64
 SHRUNK_TOOL_TOKENS = 100
 
 
 @dataclass(frozen=True)
 class Plan:
     base: str
+    system_was_cut: bool
     message: str
     # The first turn and the recent ones.
     kept: list[PastTurn]
@@ -31,6 +33,11 @@ class Plan:
 
 def prompt_room(limit: int) -> int:
     return limit - min(limit // 4, MOST_REPLY_TOKENS)
+
+
+def summary_size(limit: int) -> int:
+    """What a stored summary may take. A turn that is short of room sees less of it."""
+    return min(MOST_SUMMARY_TOKENS, limit // 12)
 
 
 def clip(text: str, tokens: int) -> str:
@@ -60,25 +67,25 @@ def clip_turn(turn: PastTurn, tokens: int) -> PastTurn:
 
 def plan_prompt(grant: Grant, limit: int, now: datetime, memory_tokens: int) -> Plan:
     room = prompt_room(limit)
-    base = base_prompt(grant.system and clip(grant.system, room // 2), now)
+    system = grant.system and clip(grant.system, room // 2)
+    base = base_prompt(system, now)
     room -= count_tokens(base) + PROMPT_FRAME
     message = clip(grant.message, room * 3 // 4 if grant.history else room)
     room -= count_tokens(message)
 
-    memory_tokens = min(memory_tokens, room * 3 // 10)
-    room -= memory_tokens
-    summary_tokens = min(MOST_SUMMARY_TOKENS, room // 5)
+    guidance = count_tokens(USING_MEMORY)
+    memory_tokens = max(min(memory_tokens, room * 3 // 10 - guidance), 0)
+    room -= memory_tokens and memory_tokens + guidance
+    summary_tokens = min(summary_size(limit), room // 4)
     kept, folded = _split(grant.history, room - summary_tokens)
-    return Plan(
-        base, message, kept, folded, summary_tokens, max(memory_tokens - count_tokens(USING_MEMORY), 0)
-    )
+    return Plan(base, system != grant.system, message, kept, folded, summary_tokens, memory_tokens)
 
 
 def _split(history: Sequence[PastTurn], room: int) -> tuple[list[PastTurn], list[PastTurn]]:
     if sum(map(turn_tokens, history)) <= room:
         return list(history), []
     first, *rest = history
-    first = clip_turn(first, room // 4 if rest else room)
+    first = clip_turn(first, max(room // 4, min(room // 2, FIRST_TURN_TOKENS)) if rest else room)
     room -= turn_tokens(first)
     rest = [clip_turn(turn, room // 2) for turn in rest]
     start = 0

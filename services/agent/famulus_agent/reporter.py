@@ -4,6 +4,7 @@ import asyncio
 from typing import Literal
 
 from famulus_common.bus.typed import Bus
+from famulus_common.contracts.base import Reply
 from famulus_common.contracts.chat import Progress, Reset, Stage, Token
 from famulus_common.contracts.turns import Grant, ReportProgress, Step
 from famulus_common.errors import Unavailable
@@ -15,25 +16,23 @@ HEARTBEAT_SECONDS = 0.5
 GATHER_SECONDS = 0.02
 
 
-async def take_step(bus: Bus, step: Step) -> None:
+async def take_step(bus: Bus, step: Step[Reply]) -> Reply:
     """Outlasts a gateway that is restarting."""
     while True:
         try:
-            await bus.request(step)
+            return await bus.request(step)
         except Unavailable:
             await asyncio.sleep(HEARTBEAT_SECONDS)
-        else:
-            return
 
 
 class Reporter:
     def __init__(self, bus: Bus, grant: Grant) -> None:
         self._bus = bus
         self._grant = grant
-        self._waiting: list[Progress] = []
+        self._events: list[Progress] = []
         self._added = asyncio.Event()
         self._sending = asyncio.Lock()
-        self._sequence = 0
+        self._received = 0
 
     def stage(self, stage: Literal["recall", "summarise", "tool", "generate"], detail: str = "") -> None:
         self._add(Stage(stage=stage, detail=detail))
@@ -56,14 +55,14 @@ class Reporter:
 
     async def flush(self) -> None:
         async with self._sending:
-            events, self._waiting = self._waiting, []
-            self._sequence += 1
-            grant = self._grant
+            grant, offset = self._grant, self._received
             report = ReportProgress(
-                turn=grant.turn, attempt=grant.attempt, sequence=self._sequence, events=events
+                turn=grant.turn, attempt=grant.attempt, offset=offset, events=self._events[offset:]
             )
-            await take_step(self._bus, report)
+            self._received = (await take_step(self._bus, report)).events
+            if self._received < offset:
+                self._added.set()
 
     def _add(self, event: Progress) -> None:
-        self._waiting.append(event)
+        self._events.append(event)
         self._added.set()

@@ -1,5 +1,6 @@
 """The rolling summary that stands for the middle of a long session."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -46,7 +47,7 @@ async def roll(
     spent: list[Spend] = []
     if room < FEWEST_TURN_TOKENS:
         return Rolled(digest(text, turns, tokens), spent, lasting=True)
-    batches = _batches(turns, room)
+    batches = await asyncio.to_thread(_batches, turns, room)
     for position, batch in enumerate(batches):
         said = "\n".join(f"User: {turn.message}\nAssistant: {turn.reply}" for turn in batch)
         messages = [

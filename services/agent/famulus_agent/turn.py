@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import structlog
 
-from famulus_agent.fitting import Plan, clip, plan_prompt, prompt_room, shrink_tool_output
+from famulus_agent.fitting import Plan, clip, plan_prompt, prompt_room, shrink_tool_output, summary_size
 from famulus_agent.llm import (
     ChatMessage,
     ContextOverflow,
@@ -87,13 +87,13 @@ class Attempt:
     async def _quote_memories(self) -> str:
         await self._recall([], self._means.config.memory.recall_chars)
         self._reporter.stage("generate", "quoting memories")
-        return quote_memories(self._grant.message, self._recalled, self._means.zone)
+        return await asyncio.to_thread(quote_memories, self._grant.message, self._recalled, self._means.zone)
 
     async def _ask_model(self) -> str:
         models, proven = self._means.models, self._means.proven_limits
         model = self._model = (await models.choose(self._grant.model, self._grant.saved_model)).model
         limit = await models.context_limit(model)
-        limit = min(limit, proven.get(model, limit))
+        limit = max(min(limit, proven.get(model, limit)), SMALLEST_LIMIT)
         for refits in range(MOST_REFITS + 1):
             self._limit = limit
             try:
@@ -103,7 +103,8 @@ class Attempt:
                 if refits == MOST_REFITS or limit == SMALLEST_LIMIT:
                     raise
                 if overflow.limit and overflow.limit < limit:
-                    limit = proven[model] = max(overflow.limit, SMALLEST_LIMIT)
+                    # It may be the fallback model's limit, which says nothing of the first one's.
+                    limit = proven[overflow.model or model] = max(overflow.limit, SMALLEST_LIMIT)
                 else:
                     limit = max(limit // 2, SMALLEST_LIMIT)
         for warning in await models.warnings(model):
@@ -118,8 +119,13 @@ class Attempt:
             self._remark(
                 "Your message is longer than the model can take, so it saw only the start and the end."
             )
+        if plan.system_was_cut:
+            self._remark(
+                "The system prompt is too long for the model, which sees only its start and end.", once=True
+            )
         memories = await self._recall_within(plan, min(recall_chars, plan.memory_tokens * CHARS_PER_TOKEN))
-        return assemble(plan.base, await self._summary(model, plan), memories, plan.kept, plan.message)
+        summary = clip(await self._summary(model, plan.folded, limit), plan.summary_tokens)
+        return assemble(plan.base, summary, memories, plan.kept, plan.message)
 
     @property
     def _has_memory(self) -> bool:
@@ -127,7 +133,8 @@ class Attempt:
 
     async def _recall_within(self, plan: Plan, chars: int) -> str:
         # What was cut from the prompt can be recalled like anything else.
-        whole = [turn for turn in plan.kept if turn in self._grant.history]
+        uncut = set(self._grant.history)
+        whole = [turn for turn in plan.kept if turn in uncut]
         while True:
             context = await self._recall(whole, chars)
             if (tokens := count_tokens(context)) <= plan.memory_tokens:
@@ -160,17 +167,17 @@ class Attempt:
             self._remark(notice, once=True)
         return self._recalled.context
 
-    async def _summary(self, model: str, plan: Plan) -> str:
+    async def _summary(self, model: str, folded: Sequence[PastTurn], limit: int) -> str:
         grant = self._grant
         earlier = grant.summary.text if grant.summary else ""
-        if not plan.folded:
-            return clip(earlier, plan.summary_tokens)
+        if not folded:
+            return earlier
         self._reporter.stage("summarise")
         with self._timed("summarise"):
-            rolled = await roll(self._means.models, model, earlier, plan.folded, plan.summary_tokens)
+            rolled = await roll(self._means.models, model, earlier, folded, summary_size(limit))
         self._spent += rolled.spent
         if rolled.lasting:
-            summary = Summary(text=rolled.text, through=plan.folded[-1].number)
+            summary = Summary(text=rolled.text, through=folded[-1].number)
             await take_step(
                 self._means.bus, SaveSummary(turn=grant.turn, attempt=grant.attempt, summary=summary)
             )

@@ -5,7 +5,6 @@ import time
 from collections.abc import AsyncIterator, Iterable
 
 from famulus_common.contracts.chat import Progress, Reset, Token, Turn
-from famulus_common.contracts.turns import LEASE_SECONDS
 
 
 class LiveTurn:
@@ -15,8 +14,8 @@ class LiveTurn:
         # The attempt that holds the lease; None while the turn is queued.
         self.attempt: int | None = None
         self.result: Turn | None = None
-        self._lease_until = 0.0
-        self._sequence = 0
+        self._renewed_at = 0.0
+        self._received = 0
         self._events: list[Progress] = []
         self._tokens: list[str] = []
         self._changed = asyncio.Event()
@@ -32,23 +31,24 @@ class LiveTurn:
     def text(self) -> str:
         return "".join(self._tokens)
 
-    @property
-    def lapsed(self) -> bool:
-        return self.attempt is not None and time.monotonic() > self._lease_until
+    def lapsed(self, lease_seconds: float) -> bool:
+        return self.attempt is not None and time.monotonic() - self._renewed_at > lease_seconds
 
     def lease_to(self, attempt: int | None) -> None:
-        self.attempt, self._sequence = attempt, 0
+        self.attempt, self._received = attempt, 0
         self.renew()
         if attempt is not None and self._tokens:
             self._add([Reset()])
 
     def renew(self) -> None:
-        self._lease_until = time.monotonic() + LEASE_SECONDS
+        self._renewed_at = time.monotonic()
 
-    def report(self, sequence: int, events: list[Progress]) -> None:
-        if events and sequence > self._sequence:
-            self._sequence = sequence
-            self._add(events)
+    def report(self, offset: int, events: list[Progress]) -> int:
+        """Takes the events that come next, never any after a gap. Returns how many it has in all."""
+        if offset <= self._received and (new := events[self._received - offset :]):
+            self._received += len(new)
+            self._add(new)
+        return self._received
 
     def end(self, result: Turn | None) -> None:
         """Without a result when the gateway stops first. With one, the tokens are made to add up to it."""

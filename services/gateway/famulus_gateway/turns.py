@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import partial
+from typing import Any
 
 import structlog
 
@@ -9,6 +10,7 @@ from famulus_common.bus.outbox import Outbox
 from famulus_common.contracts.base import Done
 from famulus_common.contracts.chat import ChatRequest, SessionChange, Turn, TurnOptions
 from famulus_common.contracts.turns import (
+    LEASE_SECONDS,
     TURN_LOST,
     Claim,
     ClaimTurn,
@@ -18,6 +20,7 @@ from famulus_common.contracts.turns import (
     Grant,
     Outcome,
     PullExchanges,
+    Received,
     ReleaseTurn,
     Remark,
     ReportProgress,
@@ -31,7 +34,7 @@ from famulus_gateway.live import LiveTurn
 from famulus_gateway.store import exchanges, sessions, turns
 from famulus_gateway.store.turns import Row
 
-LEASE_CHECK_SECONDS = 0.5
+CHECKS_PER_LEASE = 20
 # A turn that takes down agent after agent must not hold up its session for ever.
 MOST_LAPSES = 5
 GIVEN_UP = Outcome(
@@ -46,10 +49,14 @@ log = structlog.get_logger()
 class Turns:
     """Methods that take `db` run in the writer thread, and reach live turns only after their commit."""
 
-    def __init__(self, database: Database, outbox: Outbox, *, remember: bool) -> None:
+    def __init__(
+        self, database: Database, outbox: Outbox, *, remember: bool, lease: float = LEASE_SECONDS
+    ) -> None:
         self._database = database
         self._outbox = outbox
         self._remember = remember
+        self._lease = lease
+        self._stopping = False
         self._live: dict[str, LiveTurn] = {}
         self.watermark: int | None = None
 
@@ -67,6 +74,7 @@ class Turns:
                 live.lease_to(row["attempt"])
 
     def stop(self) -> None:
+        self._stopping = True
         for live in self._live.values():
             live.end(None)
 
@@ -91,13 +99,12 @@ class Turns:
         live = self._live.get(request.turn)
         return Claim(grant=await self._database.write(self._claim, live) if live else None)
 
-    async def report(self, step: ReportProgress) -> Done:
+    async def report(self, step: ReportProgress) -> Received:
         live = self._live.get(step.turn)
         if live is None or live.attempt != step.attempt:
             raise _lost()
         live.renew()
-        live.report(step.sequence, step.events)
-        return Done()
+        return Received(events=live.report(step.offset, step.events))
 
     async def save_summary(self, step: SaveSummary) -> Done:
         await self._database.write(lambda db: turns.save_summary(db, _held(db, step), step.summary))
@@ -115,8 +122,9 @@ class Turns:
         return Exchanges(exchanges=await self._database.read(exchanges.after, request.after))
 
     async def reclaim_lapsed(self) -> None:
-        await asyncio.sleep(LEASE_CHECK_SECONDS)
-        for turn, attempt in [(live.turn, live.attempt) for live in self._live.values() if live.lapsed]:
+        await asyncio.sleep(self._lease / CHECKS_PER_LEASE)
+        lapsed = [(live.turn, live.attempt) for live in self._live.values() if live.lapsed(self._lease)]
+        for turn, attempt in lapsed:
             log.warning("a lease lapsed", turn=turn, attempt=attempt)
             await self._database.write(self._lapse, turn, attempt)
 
@@ -192,6 +200,8 @@ class Turns:
 
     def _begin(self, live: LiveTurn) -> None:
         self._live[live.turn] = live
+        if self._stopping:
+            live.end(None)
         log.info("turn stored", turn=live.turn, session=live.session)
 
     def _end(self, result: Turn, watermark: int | None) -> None:
@@ -201,7 +211,7 @@ class Turns:
         log.info("turn finished", turn=result.turn, status=result.status)
 
 
-def _held(db: Connection, step: Step) -> Row:
+def _held(db: Connection, step: Step[Any]) -> Row:
     row = turns.find(db, step.turn)
     if (row["status"], row["attempt"]) != ("running", step.attempt):
         raise _lost()

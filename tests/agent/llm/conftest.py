@@ -3,7 +3,6 @@ import stamina
 
 from famulus_agent.llm import ModelClient, ModelError
 from famulus_common.settings import load_config
-from support.model_server import ModelServer
 
 
 class Screen:
@@ -29,12 +28,6 @@ class Screen:
 def retries_do_not_sleep():
     with stamina.set_testing(True, attempts=100, cap=True):
         yield
-
-
-@pytest.fixture
-def model():
-    with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from famulus_agent.llm import count_messages, count_tokens
     [
         ("My sister moved to Lisbon last spring, and she walks by the sea every Sunday.", 17),
         ("def total(rows):\n    return sum(row['price'] * 1.2 for row in rows)\n", 24),
+        ("Mia sorella abita a Lisbona e ogni domenica passeggia lungo il mare prima di telefonarci.", 34),
+        ("Adik saya tinggal di Lisbon dan setiap hari Minggu berjalan di tepi pantai.", 27),
         ("4111 1111 2026-12-25 3.14159265", 31),
         ("मेरी बहन लिस्बन में रहती है।", 33),
         ("我的妹妹住在里斯本，每个星期天都去海边散步。", 40),

@@ -1,8 +1,8 @@
 """How the gateway hands a turn to an agent, and a finished exchange to memory."""
 
-from typing import Literal
+from typing import Generic, Literal
 
-from famulus_common.contracts.base import Done, Event, Message, Operation
+from famulus_common.contracts.base import Done, Event, Message, Operation, Reply
 from famulus_common.contracts.chat import Author, Progress, Trace
 from famulus_common.contracts.memory import SESSION_THREAD, NewMessage
 from famulus_common.contracts.models import Usage
@@ -82,8 +82,8 @@ class ClaimTurn(Operation[Claim]):
     turn: str
 
 
-class Step(Operation[Done]):
-    """Renews the lease. Refused with the code `turn_lost` unless the attempt is the turn's newest."""
+class Step(Operation[Reply], Generic[Reply]):
+    """Refused with the code `turn_lost` unless the attempt is the turn's newest."""
 
     service = "gateway"
 
@@ -91,22 +91,29 @@ class Step(Operation[Done]):
     attempt: int
 
 
-class ReportProgress(Step):
+class Received(Message):
+    # How many of the attempt's events the gateway has: none after a restart, so the agent repeats them.
+    events: int
+
+
+class ReportProgress(Step[Received]):
+    """Renews the lease."""
+
     name = "report_progress"
     timeout = 3.0
 
-    # Counts up within an attempt, so that a report sent twice is shown once.
-    sequence: int
+    # How many of the attempt's events come before these, so that one sent twice is shown once.
+    offset: int
     events: list[Progress]
 
 
-class SaveSummary(Step):
+class SaveSummary(Step[Done]):
     name = "save_summary"
 
     summary: Summary
 
 
-class ReleaseTurn(Step):
+class ReleaseTurn(Step[Done]):
     """An agent that is stopping gives the turn back, so that nobody waits for the lease to lapse."""
 
     name = "release_turn"
@@ -134,7 +141,7 @@ class Outcome(Message):
     trace: Trace = Trace()
 
 
-class FinishTurn(Step):
+class FinishTurn(Step[Done]):
     name = "finish_turn"
 
     outcome: Outcome

@@ -47,7 +47,9 @@ def _refused(failure: Failure, server: Server, model: str | None) -> ModelError:
     if failure.overflow:
         limit = failure.context_limit
         fix = f"Set FAMULUS_CONTEXT_LIMIT to {limit or 'the context that the server allows'}."
-        return ContextOverflow(f"The conversation is too long for {model}{said}.", fix, limit=limit)
+        return ContextOverflow(
+            f"The conversation is too long for {model}{said}.", fix, model=model, limit=limit
+        )
     # Gemini answers a bad key with 400.
     if status == 401 or (status == 400 and failure.mentions(r"valid API key|API key (not valid|expired)")):
         problem = f"{who} refused the API key{said}." if server.key else f"{who} needs an API key."

@@ -11,8 +11,9 @@ class ModelError(FamulusError):
 class ContextOverflow(ModelError):
     code = "model.context_overflow"
 
-    def __init__(self, problem: str, fix: str = "", *, limit: int | None = None) -> None:
+    def __init__(self, problem: str, fix: str = "", *, model: str | None, limit: int | None = None) -> None:
         super().__init__(problem, fix)
+        self.model = model
         self.limit = limit
 
 

@@ -51,11 +51,15 @@ _COSTS = {
     b"H": 2.8,
     b"4": 3.2,
 }
+# Common in other languages written in Latin letters, whose words a vocabulary splits more. A token each.
+_FOREIGN_PAIRS = b"a ,i , d, k, v, z,aa,cz,ek,en,ez,ij,je,ka,kk,ko,kr,kt,ku,rz,sk,ya,za,ze".split(b",")
 
 
 def count_tokens(text: str) -> int:
-    classes = text.encode(errors="replace").translate(_CLASS_OF_BYTE)
+    encoded = text.encode(errors="replace")
+    classes = encoded.translate(_CLASS_OF_BYTE)
     estimate = sum(cost * classes.count(run) for run, cost in _COSTS.items())
+    estimate += sum(map(encoded.count, _FOREIGN_PAIRS))
     return math.ceil(max(estimate, len(text) / 4))
 
 

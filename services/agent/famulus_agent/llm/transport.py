@@ -5,6 +5,7 @@ per call and per chunk, and expect tidier replies than compatible servers give.
 """
 
 import asyncio
+import importlib
 import json
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +23,11 @@ from famulus_agent.llm.shapes import Json, Listener
 _CONNECT_SECONDS = 4.0
 _POLL_SECONDS = 0.25
 _DRAIN_SECONDS = 0.1
+
+# The first connection would import these on the event loop, in the middle of a turn.
+for _module in ("anyio._backends._asyncio", "anyio._core._sockets"):
+    with suppress(ImportError):
+        importlib.import_module(_module)
 
 
 class _Client(openai.AsyncOpenAI):

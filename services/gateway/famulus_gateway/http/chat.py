@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from famulus_common.contracts.chat import ChatRequest, Notice, Progress, Turn, TurnOptions
 from famulus_common.contracts.memory import Excerpt, ReadExcerpts
-from famulus_common.errors import Unavailable
+from famulus_common.errors import FamulusError, Unavailable
 from famulus_gateway.gateway import Gateway
 from famulus_gateway.live import LiveTurn
 from famulus_gateway.store import turns
@@ -34,7 +34,7 @@ def add_chat_routes(router: APIRouter, gateway: Gateway) -> None:
         if trace is None or all(hit.text for hit in trace.recalled):
             return turn
         texts: list[str | None] = ["(memory is not available)"] * len(trace.recalled)
-        with suppress(Unavailable):
+        with suppress(FamulusError):
             excerpts = [Excerpt(space=hit.space, id=hit.id, span=hit.span) for hit in trace.recalled]
             texts = (await gateway.ask(ReadExcerpts(excerpts=excerpts))).texts
         recalled = [

@@ -18,11 +18,12 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
+    except (OSError, TypeError) as error:  # TypeError is for a name that no host could have.
+        number = getattr(error, "errno", None) or 0
+        if number == errno.EADDRINUSE:
             fix = "Stop the program that has it, or set FAMULUS_PORT to another."
             raise BadSetting(f"Port {port} on {host} is already in use.", fix, code="port_taken") from None
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        reason = os.strerror(number) if number > 0 else "no such address"
         fix = "Check FAMULUS_HOST and FAMULUS_PORT."
         raise BadSetting(f"Famulus cannot listen on {host}, port {port}: {reason}.", fix) from None
     # Connections inherit it. Without it each small write waits 40 ms for the last one's receipt.

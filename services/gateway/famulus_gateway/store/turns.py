@@ -112,7 +112,7 @@ def finish(db: Connection, row: Row, outcome: Outcome) -> bool:
     if row["replaces"]:
         earlier = find(db, row["replaces"])
         # A retry that came to nothing must not cost the owner the reply they had.
-        if outcome.status != "done" and earlier["author"] == "model":
+        if outcome.status != "done" and (earlier["author"] == "model" or not outcome.reply):
             return False
         db.execute("UPDATE turn SET hidden = (id != ?1) WHERE id IN (?1, ?2)", (row["id"], earlier["id"]))
         search.remove_turn(db, earlier["number"])
