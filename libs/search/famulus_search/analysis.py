@@ -61,6 +61,17 @@ def terms(text: str, *, keep_stop_words: bool = False) -> list[str]:
     ]
 
 
+def content_words(text: str) -> list[tuple[str, tuple[int, int]]]:
+    """The term and place of each word that is neither a stop word nor in a script without spaces."""
+    found = ((_content_term(match[0]), match.span()) for match in _WORD.finditer(text))
+    return [(term, span) for term, span in found if term]
+
+
+@lru_cache(maxsize=50_000)
+def _content_term(word: str) -> str:
+    return "" if _IS_UNSPACED.match(word) else "".join(terms(word)[:1])
+
+
 def _pieces(run: str) -> list[str]:
     """With no spaces to go by, pairs of characters stand for words. A Han character can be one alone."""
     pairs = [run[start : start + 2] for start in range(len(run) - 1)]

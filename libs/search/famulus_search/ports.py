@@ -36,6 +36,12 @@ class Entry(NamedTuple, Generic[Content]):
     content: Content
 
 
+class Embedding(NamedTuple):
+    vector: Floats
+    # Of its words: see `sketches`. An index only keeps it.
+    sketch: bytes
+
+
 class Index(Protocol[Content]):
     def cursor(self) -> Cursor: ...
 
@@ -52,9 +58,12 @@ class KeywordIndex(Index[Sequence[str]], Protocol):
         """For each term, the ids that hold it, ascending. The caller does the weighting."""
 
 
-class VectorIndex(Index[Floats], Protocol):
+class VectorIndex(Index[Embedding], Protocol):
     def nearest(self, space: int, vector: Floats, limit: int, among: Ids | None = None) -> tuple[Ids, Floats]:
         """Ids and their cosines, best first. `among`, ascending, narrows the search."""
 
     def vectors(self, space: int, ids: Ids) -> tuple[Ids, Floats]:
         """Those of the ids that the index has, in the order given, and a row for each."""
+
+    def sketches(self, space: int, ids: Ids) -> list[bytes]:
+        """One for each id, empty where the index has none."""

@@ -10,9 +10,11 @@ import numpy as np
 
 from famulus_search.arrays import best, locate
 from famulus_search.index_file import IndexFile, row_id, space_range
-from famulus_search.ports import Cursor, Entry, Floats, Ids, Key
+from famulus_search.ports import Cursor, Embedding, Entry, Floats, Ids, Key
 
-SCHEMA = "CREATE TABLE IF NOT EXISTS vector (id INTEGER PRIMARY KEY, value BLOB NOT NULL)"
+SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS vector (id INTEGER PRIMARY KEY, value BLOB NOT NULL, sketch BLOB NOT NULL)"
+)
 # Half precision halves the file and moves a cosine by less than 0.001.
 STORED_AS = np.dtype("<f2")
 
@@ -48,15 +50,15 @@ class SqliteVectors:
     def cursor(self) -> Cursor:
         return self._file.cursor()
 
-    def apply(self, added: Sequence[Entry[Floats]], removed: Sequence[Key], cursor: Cursor) -> None:
-        stored = sorted({key: vector.astype(STORED_AS) for key, vector in added}.items())
+    def apply(self, added: Sequence[Entry[Embedding]], removed: Sequence[Key], cursor: Cursor) -> None:
+        stored = sorted({key: (one.vector.astype(STORED_AS), one.sketch) for key, one in added}.items())
         with self._changing:
             with self._file.moving_to(cursor) as db:
-                rows = [(row_id(key), vector.tobytes()) for key, vector in stored]
-                db.executemany("INSERT OR REPLACE INTO vector VALUES (?, ?)", rows)
+                rows = [(row_id(key), vector.tobytes(), sketch) for key, (vector, sketch) in stored]
+                db.executemany("INSERT OR REPLACE INTO vector VALUES (?, ?, ?)", rows)
                 db.executemany("DELETE FROM vector WHERE id = ?", [(row_id(key),) for key in removed])
             for space, group in groupby(stored, lambda entry: entry[0].space):
-                keys, vectors = zip(*group, strict=True)
+                keys, vectors = zip(*((key, vector) for key, (vector, _) in group), strict=True)
                 self._extend(space, np.array([key.id for key in keys]), np.array(vectors, np.float32))
             for space in {key.space for key in removed} & self._loaded.keys():
                 matrix = self._loaded[space]
@@ -83,6 +85,15 @@ class SqliteVectors:
         matrix = self._matrix(space)
         rows = locate(matrix.ids, ids)
         return matrix.ids[rows], matrix.rows[rows]
+
+    def sketches(self, space: int, ids: Ids) -> list[bytes]:
+        query = (
+            "SELECT coalesce(sketch, x'') FROM json_each(?) AS wanted LEFT JOIN vector ON vector.id = atom"
+        )
+        return [
+            sketch
+            for (sketch,) in self._file.db.execute(query, (str((ids + space_range(space)[0]).tolist()),))
+        ]
 
     def clear(self) -> None:
         with self._changing, self._file.moving_to(Cursor()) as db:

@@ -15,8 +15,8 @@ from famulus_common.runtime import Runtime
 from famulus_common.tasks import in_daemon_thread
 from famulus_memory import record
 from famulus_search import analysis
-from famulus_search.embedding import Embedder, load_embedder
-from famulus_search.ports import Floats, KeywordIndex, VectorIndex
+from famulus_search.embedding import Embedder, ModelMissing, load_embedder
+from famulus_search.ports import Embedding, KeywordIndex, VectorIndex
 from famulus_search.projection import Projection
 from famulus_search.sqlite_keywords import SqliteKeywords
 from famulus_search.sqlite_vectors import SqliteVectors
@@ -46,9 +46,9 @@ class Indexes:
         )
         self.vector_projection = Projection(vectors, f"{identity} {model}", feed, self._embed, VECTOR_BATCH)
         self._tried = asyncio.Event()
-        self._failure = ""
+        self._failure: ModelMissing | None = None
         # A passage that a search needs before its index has it is embedded once.
-        self.early_vector = lru_cache(EARLY_VECTORS)(lambda text: self._embed([text])[0])
+        self.early_embedding = lru_cache(EARLY_VECTORS)(lambda text: self._embed([text])[0])
 
     @classmethod
     async def start(cls, runtime: Runtime, database: Database) -> "Indexes":
@@ -118,19 +118,16 @@ class Indexes:
     async def check(self) -> Check:
         state, waiting = await self.vector_state()
         if state == "unavailable":
-            return Check(
-                name="embeddings",
-                state="warning",
-                detail=f"{self.model} is not working; keywords carry on. {self._failure}".strip(),
-                fix="Let it reach huggingface.co once, or set FAMULUS_EMBEDDING_MODEL to its folder.",
-            )
-        detail = {
+            failure = self._failure or ModelMissing("The vector index is failing.", "See `famulus logs`.")
+            detail = f"{failure.problem} Keywords carry on."
+            return Check(name="embeddings", state="warning", detail=detail, fix=failure.fix)
+        details = {
             "off": "switched off: keywords alone",
             "loading": f"downloading {self.model}",
             "catching_up": f"{self.model}, {waiting:,} passages to go",
             "ready": self.model,
         }
-        return Check(name="embeddings", state="ok", detail=detail[state])
+        return Check(name="embeddings", state="ok", detail=details[state])
 
     async def _load(self, *, download: bool) -> None:
         embedder = await in_daemon_thread(lambda: load_embedder(self.model, download=download))
@@ -143,18 +140,22 @@ class Indexes:
             try:
                 await self._load(download=True)
             except Exception as error:
-                self._failure = f"Loading it failed with {type(error).__name__}."
+                self._failure = error if isinstance(error, ModelMissing) else self._broken(error)
                 log.warning("the embedding model is not available", model=self.model, error=describe(error))
                 self._tried.set()
                 await asyncio.sleep(pause)
                 pause = min(pause * 2, LONGEST_PAUSE)
-        self._failure = ""
+        self._failure = None
         self._tried.set()
         await self.vector_projection.follow()
 
-    def _embed(self, texts: Sequence[str]) -> list[Floats]:
+    def _broken(self, error: Exception) -> ModelMissing:
+        problem = f"The embedding model {self.model} failed to load ({type(error).__name__})."
+        return ModelMissing(problem, "Delete its files so that they are fetched again, or choose another.")
+
+    def _embed(self, texts: Sequence[str]) -> list[Embedding]:
         assert self.embedder
-        return list(self.embedder.passages(texts))
+        return self.embedder.passages(texts)
 
 
 def _analyse(texts: Sequence[str]) -> list[Sequence[str]]:

@@ -16,6 +16,8 @@ from famulus_common.contracts.memory import (
     Recall,
     Recalled,
     RecallForTurn,
+    Removed,
+    RemoveSpace,
     ResetRecent,
     TurnContext,
 )
@@ -54,6 +56,9 @@ class Operations:
     async def read_excerpts(self, request: ReadExcerpts) -> Excerpts:
         texts = await self.database.read(lambda db: [record.excerpt(db, one) for one in request.excerpts])
         return Excerpts(texts=texts)
+
+    async def remove_space(self, request: RemoveSpace) -> Removed:
+        return Removed(removed=await self.store.remove_space(request.space))
 
     async def reset_recent(self, request: ResetRecent) -> Done:
         await self.store.catch_up(request.watermark)

@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 
 from famulus_common.contracts.memory import Excerpt, NewMessage, SpaceStats
 from famulus_common.database import Connection, Database
-from famulus_memory.traits import traits_of
+from famulus_common.errors import Invalid, NotFound
+from famulus_memory.traits import Novelty, traits_of
 from famulus_search.ports import Cursor, Entry, Key
 from famulus_search.projection import Changes
 from famulus_search.sentences import passage_spans
@@ -31,26 +32,32 @@ def ensure_space(db: Connection, name: str) -> int:
 
 
 def add(db: Connection, space: int, messages: Iterable[NewMessage], zone: ZoneInfo) -> int:
+    query = "SELECT substr(text, 1, ?) FROM message WHERE space = ? ORDER BY number DESC LIMIT ?"
+    before = db.execute(query, (Novelty.CHARS, space, Novelty.MESSAGES)).fetchall()
+    novelty = Novelty(text for (text,) in reversed(before))
     added = 0
     for message in messages:
+        if db.execute("SELECT 1 FROM message WHERE space = ? AND id = ?", (space, message.id)).fetchone():
+            continue
+        text = message.text
         at = (message.at if message.at.tzinfo else message.at.replace(tzinfo=zone)).timestamp()
-        stored = db.execute(
-            "INSERT OR IGNORE INTO message (space, id, thread, speaker, at, traits, text)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+        number = db.execute(
+            "INSERT INTO message (space, id, thread, speaker, at, traits, novelty, text)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 space,
                 message.id,
                 message.thread,
                 message.speaker,
                 at,
-                int(traits_of(message.text)),
-                message.text,
+                int(traits_of(text)),
+                novelty.of(text),
+                text,
             ),
-        )
-        if stored.rowcount:
-            added += 1
-            spans = [(stored.lastrowid, *span) for span in passage_spans(message.text)]
-            db.executemany("INSERT INTO passage (message, start, stop) VALUES (?, ?, ?)", spans)
+        ).lastrowid
+        spans = [(number, *span) for span in passage_spans(text)]
+        db.executemany("INSERT INTO passage (message, start, stop) VALUES (?, ?, ?)", spans)
+        added += 1
     return added
 
 
@@ -66,6 +73,21 @@ def remove(db: Connection, space: int, ids: Sequence[str]) -> None:
             (space, number),
         )
         db.execute("DELETE FROM message WHERE number = ?", (number,))
+
+
+def remove_space(db: Connection, name: str) -> int:
+    if (space := spaces(db).get(name)) is None:
+        raise NotFound(f"There is no space called {name}.", "`famulus memory stats` lists them.")
+    if space == MAIN:
+        raise Invalid("The main space is the owner's own memory, and cannot be removed.")
+    db.execute(
+        "INSERT INTO removal (space, passage)"
+        " SELECT space, passage.id FROM message JOIN passage ON message = number WHERE space = ?",
+        (space,),
+    )
+    removed = db.execute("DELETE FROM message WHERE space = ?", (space,)).rowcount
+    db.execute("DELETE FROM space WHERE id = ?", (space,))
+    return removed
 
 
 def messages(db: Connection, wanted: Sequence[int]) -> dict[int, sqlite3.Row]:

@@ -17,6 +17,8 @@ MIGRATIONS = [
             speaker TEXT NOT NULL,
             at REAL NOT NULL,
             traits INTEGER NOT NULL,
+            -- How many of its terms the messages just before it did not have.
+            novelty INTEGER NOT NULL,
             text TEXT NOT NULL,
             UNIQUE (space, id)
         );

@@ -7,6 +7,7 @@ from famulus_common.contracts.memory import (
     ReadExcerpts,
     Recall,
     RecallForTurn,
+    RemoveSpace,
     ResetRecent,
 )
 from famulus_common.contracts.turns import ExchangeRecorded
@@ -33,6 +34,7 @@ async def start(runtime: Runtime) -> None:
     await runtime.serve(Recall, operations.recall)
     await runtime.serve(RecallForTurn, operations.recall_for_turn)
     await runtime.serve(ReadExcerpts, operations.read_excerpts)
+    await runtime.serve(RemoveSpace, operations.remove_space)
     await runtime.serve(ResetRecent, operations.reset_recent)
     await runtime.serve(GetMemoryStats, operations.stats)
     await runtime.consume(ExchangeRecorded, lambda event: store.catch_up(event.watermark))

@@ -1,18 +1,24 @@
 """Everything about a space's messages but their words, as arrays, so that ranking reads no rows."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from famulus_common.contracts.memory import SESSION_THREAD
+from famulus_common.contracts.memory import ASSISTANT, OWNER, SESSION_THREAD
 from famulus_common.database import Connection
+from famulus_memory.traits import Trait
+from famulus_search.analysis import words
 from famulus_search.ports import Ids
 
 # The row of a neighbour that does not exist. An array with one spare item at its end absorbs it.
 NOBODY = -1
 PAGE = 10_000
+# After this many seconds a message no longer answers the one before it.
+LONGEST_GAP = 36 * 3600
 
 Columns = dict[str, NDArray[Any]]
 MESSAGE_COLUMNS = {
@@ -21,6 +27,7 @@ MESSAGE_COLUMNS = {
     "thread": np.int64,
     "speaker": np.int64,
     "traits": np.int64,
+    "novelty": np.int64,
     "chars": np.int64,
     "in_session": np.bool_,
     # The rows of its passages.
@@ -51,16 +58,28 @@ class Shelf:
     def size(self) -> int:
         return len(self.message["number"])
 
+    @cached_property
+    def speakers_by_word(self) -> dict[str, str]:
+        """Speakers by their whole name, and by their first name where only one has it."""
+        named = {name: words(name) for name in self.speakers if name not in (OWNER, ASSISTANT)}
+        shared = Counter(parts[0] for parts in named.values() if parts)
+        firsts = {parts[0]: name for name, parts in named.items() if parts and shared[parts[0]] == 1}
+        return firsts | {" ".join(parts): name for name, parts in named.items()}
+
     def said_by(self, speaker: str, rows: Ids) -> NDArray[np.bool_]:
         matches: NDArray[np.bool_] = self.message["speaker"][rows] == self.speakers.get(speaker, NOBODY)
         return matches
 
-    def beside(self, rows: Ids, steps: int) -> Ids:
-        """The row that many messages later in the thread, or earlier if negative."""
-        links = self.message["after" if steps > 0 else "before"]
-        for _ in range(abs(steps)):
-            rows = np.where(rows == NOBODY, NOBODY, links[rows])
-        return rows
+    def has(self, trait: Trait, rows: Ids) -> NDArray[np.bool_]:
+        matches: NDArray[np.bool_] = self.message["traits"][rows] & int(trait) != 0
+        return matches
+
+    def around(self, rows: Ids) -> Ids:
+        """Four rows of rows: two before, one before, one after and two after in the thread."""
+        before, after = self.message["before"], self.message["after"]
+        earlier, later = before[rows], after[rows]
+        earliest = np.where(earlier == NOBODY, NOBODY, before[earlier])
+        return np.stack([earliest, earlier, later, np.where(later == NOBODY, NOBODY, after[later])])
 
     def passages_of(self, rows: Ids) -> tuple[Ids, Ids]:
         """The rows of these messages' passages, and where in that list each message's begin."""
@@ -80,13 +99,13 @@ class Shelf:
     def _with_next_page(self, db: Connection) -> "Shelf":
         last = int(self.message["number"][-1]) if self.size else 0
         rows = db.execute(
-            "SELECT number, at, thread, speaker, traits FROM message WHERE space = ? AND number > ?"
+            "SELECT number, at, thread, speaker, traits, novelty FROM message WHERE space = ? AND number > ?"
             " ORDER BY number LIMIT ?",
             (self.space, last, PAGE),
         ).fetchall()
         if not rows:
             return self
-        numbers, times, thread_names, speaker_names, traits = zip(*rows, strict=True)
+        numbers, times, thread_names, speaker_names, traits, novelty = zip(*rows, strict=True)
         spans = db.execute(
             "SELECT passage.id, message, start, stop FROM message JOIN passage ON message = number"
             " WHERE space = ? AND number > ? AND number <= ? ORDER BY number, passage.id",
@@ -103,6 +122,7 @@ class Shelf:
             "thread": [threads.setdefault(name, len(threads)) for name in thread_names],
             "speaker": [speakers.setdefault(name, len(speakers)) for name in speaker_names],
             "traits": traits,
+            "novelty": novelty,
             "chars": stops[ends - 1],
             "in_session": [name.startswith(SESSION_THREAD) for name in thread_names],
             "first_passage": len(self.passage["id"]) + ends - counts,
@@ -127,6 +147,7 @@ def _link(message: Columns, rows: Ids) -> None:
     rows = rows[np.lexsort((message["at"][rows], message["thread"][rows]))]
     earlier, later = rows[:-1], rows[1:]
     together = message["thread"][earlier] == message["thread"][later]
+    together &= message["at"][later] - message["at"][earlier] < LONGEST_GAP
     message["before"][rows] = message["after"][rows] = NOBODY
     message["after"][earlier[together]] = later[together]
     message["before"][later[together]] = earlier[together]

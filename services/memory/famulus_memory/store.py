@@ -44,6 +44,13 @@ class Store:
         await self._restock(space)
         return stored
 
+    async def remove_space(self, space: str) -> int:
+        async with self._shelving:
+            removed = await self._database.write(record.remove_space, space)
+            self._shelves.pop(space, None)
+        self._indexes.wake()
+        return removed
+
     async def catch_up(self, watermark: int | None) -> None:
         """Pull the gateway's exchanges up to that number, so that what was just said can be found."""
         if not watermark or watermark <= (self._exchange or 0):

@@ -95,6 +95,12 @@ class Recall(UpToDate, Operation[Recalled]):
     space: Name = MAIN_SPACE
     limit: int = Field(10, ge=1, le=limits.RECALL_HITS)
     budget_chars: int | None = Field(None, ge=0, le=1_000_000)
+    also: list[Query] = Field([], max_length=8, description="Other phrasings; a message scores by its best.")
+    previous: str = Field(
+        "",
+        max_length=limits.CHAT_MESSAGE_CHARS,
+        description="The question before, which a follow-up leans on.",
+    )
     as_of: Annotated[Moment, BeforeValidator(_end_of_day)] | None = Field(
         None, description="Leave out what was said later. A date means the end of that day."
     )
@@ -172,6 +178,21 @@ class GetMemoryStats(UpToDate, Operation[MemoryStats]):
     service = "memory"
     name = "stats"
     route = Route("GET", "/memory/stats", "read")
+
+
+class Removed(Message):
+    removed: int
+
+
+class RemoveSpace(Operation[Removed]):
+    """Remove a space with all its messages. `main` cannot be removed."""
+
+    service = "memory"
+    name = "remove_space"
+    route = Route("POST", "/memory/spaces/remove", "write")
+    timeout = 300.0
+
+    space: Name
 
 
 class ResetRecent(UpToDate, Operation[Done]):

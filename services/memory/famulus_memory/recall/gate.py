@@ -1,14 +1,68 @@
-"""Decides whether a turn gets memories at all."""
+"""Decides whether a turn gets memories at all, and which of them are worth its attention."""
+
+import numpy as np
 
 from famulus_common.contracts.memory import Gate
+from famulus_memory.recall.question import Question
 from famulus_memory.recall.ranking import Ranking
+from famulus_memory.recall.signals import MATCH, OWN_MATCH
+from famulus_search.analysis import STOP_WORDS, words
 
-CLOSE_ENOUGH = 0.35
+SMALL_TALK = Gate(open=False, reason="this is small talk")
+UNRELATED = Gate(open=False, reason="nothing in memory is about this")
+
+# The closeness that some memory must have. A question about someone's life needs little.
+CLOSE_ENOUGH, CLOSE_ENOUGH_IF_PERSONAL = 0.58, 0.28
+# Without vectors, the share of the query's words instead.
+COVERED_ENOUGH, COVERED_ENOUGH_IF_PERSONAL = 0.45, 0.2
+# A memory goes along if it matches this well beside the best one: with its neighbours, and on its own.
+SHARE_OF_BEST, OWN_SHARE_OF_BEST = 0.4, 0.2
+# The `date` signal of a message from the days asked about.
+ON_THE_DATE = 2.5
+MOST_HITS = 30
+
+_PLEASANTRIES = frozenset(
+    """
+    hi hello hey hiya yo morning afternoon evening night good goodnight bye goodbye later see soon take care
+    thanks thank thx ty cheers much lot please welcome sorry oops ok okay k alright right fine sure yes yeah
+    yep yup nope nah great nice cool perfect awesome excellent brilliant lovely wonderful interesting
+    helpful haha hahaha lol hm hmm oh ah wow got makes sense sounds fair enough never mind worries problem
+    one well really now up going worked works exactly understood noted brb test testing appreciate
+    appreciated namaste
+    """.split()  # noqa: SIM905
+)
+_SELF = frozenset({"i", "me", "my", "we", "our"})
 
 
-def judge(ranking: Ranking) -> Gate:
-    if ranking.closeness is not None and ranking.closeness >= CLOSE_ENOUGH:
-        return Gate(open=True, reason=f"a memory is close in meaning ({ranking.closeness:.2f})")
-    if ranking.coverage >= 0.5:
-        return Gate(open=True, reason="a memory has the message's words")
-    return Gate(open=False, reason="nothing in memory is about this")
+def is_small_talk(text: str) -> bool:
+    if len(text) > 80:
+        return False
+    said = set(words(text))
+    if not said <= STOP_WORDS | _PLEASANTRIES:
+        return False
+    # "And when was that?" and "Who am I?" have no content words either.
+    asking = bool(
+        said & {"who", "when", "where", "which", "why"} or (said & _SELF and said & {"what", "how"})
+    )
+    return not asking and (not said or bool(said & (_PLEASANTRIES | {"you", "no"})))
+
+
+def judge(question: Question, ranking: Ranking) -> Gate:
+    if question.about_past and question.personal and ranking.signals["date"].max() >= ON_THE_DATE:
+        return Gate(open=True, reason="there are memories from the time asked about")
+    if ranking.has_vectors:
+        found, what = float(ranking.closeness.max()), "closeness"
+        needed = CLOSE_ENOUGH_IF_PERSONAL if question.personal else CLOSE_ENOUGH
+    else:
+        found, what = float(ranking.coverage.max()), "share of the words"
+        needed = COVERED_ENOUGH_IF_PERSONAL if question.personal else COVERED_ENOUGH
+    verdict = "a memory is about this" if found >= needed else UNRELATED.reason
+    return Gate(open=found >= needed, reason=f"{verdict} ({what} {found:.2f}, {needed:.2f} needed)")
+
+
+def relevant(ranking: Ranking) -> Ranking:
+    """A small memory ranks every message, most of which would only distract."""
+    match, own = (np.sum([ranking.signals[name] for name in names], axis=0) for names in (MATCH, OWN_MATCH))
+    about_it = (match >= SHARE_OF_BEST * match.max()) & (own >= OWN_SHARE_OF_BEST * own.max()) & (match > 0)
+    about_it |= ranking.signals["answer"] >= OWN_SHARE_OF_BEST / 2 * max(own.max(), 1)
+    return ranking.only(np.flatnonzero(about_it | (ranking.signals["date"] >= ON_THE_DATE))[:MOST_HITS])

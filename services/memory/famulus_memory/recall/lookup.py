@@ -11,7 +11,8 @@ from famulus_memory.indexes import Indexes
 from famulus_memory.shelf import Shelf
 from famulus_search.analysis import terms
 from famulus_search.arrays import locate
-from famulus_search.ports import Cursor, Floats, Ids
+from famulus_search.embedding import QueryEmbedding
+from famulus_search.ports import Cursor, Embedding, Floats, Ids
 
 # How much of a chat's unindexed tail is read from the record instead. Imports wait for the indexes.
 KEYWORD_TAIL = 500
@@ -32,7 +33,7 @@ class Lookup:
         self._db = db
         self._indexes = indexes
         self._ids = shelf.passage["id"]
-        self._fresh: dict[int, Floats] = {}
+        self._fresh: dict[int, Embedding] = {}
 
     def postings(self, wanted: list[str]) -> list[Ids]:
         """For each term, the rows of the passages that hold it."""
@@ -51,17 +52,18 @@ class Lookup:
             ]
         return [locate(self._ids, ids) for ids in found]
 
-    def embed(self, text: str) -> Floats | None:
-        if not (embedder := self._indexes.embedder):
+    def embed(self, text: str) -> QueryEmbedding | None:
+        embedder = self._indexes.embedder
+        if not embedder or not embedder.can_read(text):
             return None
         tail = self._tail(self._indexes.vector_projection.cursor, VECTOR_TAIL)
-        self._fresh = {id_: self._indexes.early_vector(passage) for id_, passage in tail.items()}
+        self._fresh = {id_: self._indexes.early_embedding(passage) for id_, passage in tail.items()}
         return embedder.query(text)
 
     def nearest(self, vector: Floats, limit: int, among: NDArray[np.bool_] | None = None) -> Ids:
         """Rows of passages that are close, in no order. `among` narrows it to some messages."""
         allowed = self.visible if among is None else self.visible & among
-        hidden = int(self.shelf.message["passages"][~allowed].sum())
+        hidden = 0 if allowed.all() else int(self.shelf.message["passages"][~allowed].sum())
         # Asking for a few more is cheaper than naming nearly every id.
         ids = None if hidden <= limit else self._ids[allowed[self.shelf.passage["message"]]]
         try:
@@ -87,9 +89,21 @@ class Lookup:
             return found
         matrix = np.zeros((len(wanted), size), np.float32)
         matrix[locate(wanted, ids)] = found.reshape(-1, size)
-        for id_, vector in self._fresh.items():
-            matrix[wanted == id_] = vector
+        for id_, embedding in self._fresh.items():
+            matrix[wanted == id_] = embedding.vector
         return matrix
+
+    def sketches(self, rows: Ids) -> list[bytes]:
+        wanted = self._ids[rows]
+        try:
+            found = self._indexes.vectors.sketches(self.shelf.space, wanted)
+        except Exception:
+            self._lose("vector")
+            found = [b""] * len(wanted)
+        for id_, embedding in self._fresh.items():
+            for position in np.flatnonzero(wanted == id_):
+                found[position] = embedding.sketch
+        return found
 
     def _tail(self, cursor: Cursor | None, limit: int) -> dict[int, str]:
         rows = np.arange(np.searchsorted(self._ids, cursor.added if cursor else 0, "right"), len(self._ids))

@@ -1,15 +1,22 @@
-"""Scores the messages that either index offers."""
+"""Scores the candidates, then looks closer, word by word, at the leading ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from famulus_memory.recall.candidates import Candidates, gather
 from famulus_memory.recall.lookup import Lookup
-from famulus_search.analysis import terms
+from famulus_memory.recall.question import Question
+from famulus_memory.recall.signals import Scorer, Signals, Weights
 from famulus_search.arrays import best
 from famulus_search.ports import Floats, Ids
+from famulus_search.sketches import closest_words
 
-POOL = 50
+LOOKED_AT_CLOSELY = 60
+# The share of candidates that are taken to have nothing to do with a word.
+UNRELATED_SHARE = 0.35
 
 
 @dataclass(frozen=True)
@@ -17,51 +24,81 @@ class Ranking:
     """Best first. A score is the sum of its signals."""
 
     rows: Ids
-    scores: Floats
-    signals: dict[str, Floats]
     # Each message's best passage.
     passages: Ids
-    # The best cosine, None without vectors, and the largest share of the query's terms in one message.
-    closeness: float | None
-    coverage: float
+    scores: Floats
+    signals: Signals
+    # Comparable between queries, as scores are not: a message's own cosine plus the likeness of its
+    # words, and its share of the query's terms by rarity.
+    closeness: Floats
+    coverage: Floats
+    has_vectors: bool
 
-
-def rank(lookup: Lookup, query: str, limit: int) -> Ranking:
-    shelf = lookup.shelf
-    owners = shelf.passage["message"]
-    wanted = list(dict.fromkeys(terms(query[:2000])))
-    bm25, held = np.zeros(len(owners), np.float32), np.zeros(len(owners), np.float32)
-    lengths = shelf.passage["stop"] - shelf.passage["start"]
-    for rows in lookup.postings(wanted):
-        rarity = np.log(1 + (len(owners) - len(rows) + 0.5) / (len(rows) + 0.5))
-        bm25[rows] += (
-            rarity
-            * 2.2
-            / (1 + 1.2 * (0.25 + 0.75 * lengths[rows] / (lengths.sum() / max(len(lengths), 1) or 1)))
+    def only(self, places: Ids) -> "Ranking":
+        return Ranking(
+            self.rows[places],
+            self.passages[places],
+            self.scores[places],
+            {name: values[places] for name, values in self.signals.items()},
+            self.closeness[places],
+            self.coverage[places],
+            self.has_vectors,
         )
-        held[rows] += 1 / len(wanted)
-    bm25[~lookup.visible[owners]] = 0
-    found = best(bm25, max(POOL, limit))
-    found = found[bm25[found] > 0]
-    if (vector := lookup.embed(query)) is not None:
-        found = np.concatenate([found, lookup.nearest(vector, max(POOL, limit))])
-    rows = np.unique(owners[found])
-    passages, starts = shelf.passages_of(rows)
-    cosines = (
-        np.zeros(len(passages), np.float32)
-        if vector is None
-        else lookup.vectors(passages, len(vector)) @ vector
+
+
+def rank(lookup: Lookup, question: Question, limit: int, zone: ZoneInfo, weights: Weights) -> Ranking | None:
+    found = gather(lookup, question, limit, zone)
+    if not len(found.rows):
+        return None
+    scorer = Scorer(lookup.shelf, question, found, weights)
+    likeness = None
+    if weights.words and found.embedding and found.embedding.words:
+        likeness = _likeness(lookup, question, found, best(_total(scorer.signals()), LOOKED_AT_CLOSELY))
+    signals = scorer.signals(likeness)
+    scores = _total(signals)
+    coverage = found.rarity @ found.holds / (found.rarity.sum() or 1) * scorer.worth
+    closeness = found.cosine * scorer.worth + signals["words"] / (weights.words or 1)
+    ranking = Ranking(found.rows, found.passages, scores, signals, closeness, coverage, bool(found.embedding))
+    return ranking.only(best(scores, len(scores)))
+
+
+def merged(rankings: Sequence[Ranking]) -> Ranking:
+    """Of several phrasings, each message keeps the one that suits it best."""
+    if len(rankings) == 1:
+        return rankings[0]
+    joined = Ranking(
+        np.concatenate([one.rows for one in rankings]),
+        np.concatenate([one.passages for one in rankings]),
+        np.concatenate([one.scores for one in rankings]),
+        {name: np.concatenate([one.signals[name] for one in rankings]) for name in rankings[0].signals},
+        np.concatenate([one.closeness for one in rankings]),
+        np.concatenate([one.coverage for one in rankings]),
+        any(one.has_vectors for one in rankings),
     )
-    parts = {"keywords": bm25[passages] / (bm25.max(initial=0) or 1), "meaning": 2 * cosines}
-    total = parts["keywords"] + parts["meaning"]
-    chosen = np.lexsort((-total, owners[passages]))[starts]
-    order = best(total[chosen], len(rows))
-    chosen = chosen[order]
-    return Ranking(
-        rows[order],
-        total[chosen],
-        {name: values[chosen] for name, values in parts.items()},
-        passages[chosen],
-        None if vector is None else float(cosines.max(initial=0)),
-        float(held[passages].max(initial=0)),
-    )
+    order = best(joined.scores, len(joined.scores))
+    return joined.only(order[np.sort(np.unique(joined.rows[order], return_index=True)[1])])
+
+
+def _total(signals: Signals) -> Floats:
+    total: Floats = np.sum(list(signals.values()), axis=0, dtype=np.float32)
+    return total
+
+
+def _likeness(lookup: Lookup, question: Question, found: Candidates, leading: Ids) -> Floats | None:
+    """Terms by candidates: how much more alike its closest word is than an unrelated message's."""
+    assert found.embedding
+    words = found.embedding.words
+    known = [place for place, term in enumerate(question.terms) if term in words]
+    if not known:
+        return None
+    chosen = np.zeros(len(found.rows) + 1, np.bool_)
+    chosen[leading] = chosen[found.around[:3, leading]] = True
+    places = np.flatnonzero(chosen[:-1])
+    query = np.stack([words[question.terms[place]] for place in known])
+    closest = closest_words(query, lookup.sketches(found.passages[places]))
+    usual = int(len(places) * UNRELATED_SHARE)
+    # In a small memory every message may be related.
+    baseline = np.minimum(np.partition(closest, usual, axis=1)[:, usual : usual + 1], 0.25)
+    likeness = np.zeros(found.holds.shape, np.float32)
+    likeness[np.array(known)[:, None], places] = closest - baseline
+    return likeness
