@@ -1,6 +1,7 @@
 """Memory's record. Times are seconds since the epoch."""
 
 from famulus_common.database import Migration
+from famulus_memory.evaluation import runs
 
 MIGRATIONS = [
     Migration(
@@ -51,4 +52,5 @@ MIGRATIONS = [
         INSERT INTO state VALUES (lower(hex(randomblob(8))), 0, 0);
         """,
     ),
+    runs.MIGRATION,
 ]

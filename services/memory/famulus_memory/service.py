@@ -12,6 +12,7 @@ from famulus_common.contracts.memory import (
 )
 from famulus_common.contracts.turns import ExchangeRecorded
 from famulus_common.runtime import Runtime, Service
+from famulus_memory.evaluation import service as evaluation
 from famulus_memory.indexes import Indexes
 from famulus_memory.operations import Operations
 from famulus_memory.recall.searcher import Searcher
@@ -37,6 +38,7 @@ async def start(runtime: Runtime) -> None:
     await runtime.serve(RemoveSpace, operations.remove_space)
     await runtime.serve(ResetRecent, operations.reset_recent)
     await runtime.serve(GetMemoryStats, operations.stats)
+    await evaluation.start(runtime, database, operations)
     await runtime.consume(ExchangeRecorded, lambda event: store.catch_up(event.watermark))
 
 

@@ -1,0 +1,1 @@
+"""Measures recall on the owner's own memory, and keeps the figures of every run."""
