@@ -222,7 +222,7 @@ _RELATES = re.compile(
 
 
 def mentions(text: str, today: date) -> list[Mention]:
-    """In the order of the text. What cannot be a date, such as 31 February, is passed over."""
+    """In the order of the text. A day that does not exist, such as 31 February, counts as its month."""
     # One character for one, so that positions hold in the original.
     lowered = text.translate(_ASCII_FORMS).encode("ascii", "replace").decode().lower()
     if not _MAYBE_A_TIME.search(lowered):
@@ -248,7 +248,9 @@ def _related(text: str, found: list[Mention], today: date) -> Iterator[Mention]:
             yield Mention(mention.start, closing.end, _range(mention.periods, closing.periods))
         elif relation := _RELATES.search(lead):
             start = mention.start - len(relation[0])
-            yield Mention(start, mention.end, (_shifted(relation, mention.periods[0], today),))
+            period = _shifted(relation, mention.periods[0], today)
+            if period.first <= period.last:
+                yield Mention(start, mention.end, (period,))
         else:
             yield mention
 

@@ -51,7 +51,7 @@ def gather(lookup: Lookup, question: Question, limit: int, zone: ZoneInfo) -> Ca
     matched = np.flatnonzero(keywords)
     matched = matched[lookup.visible[owners[matched]]]
     strength = keywords[matched] + _likely(shelf, question, owners[matched])
-    pool = max(FROM_EACH_INDEX, limit // 2)
+    pool = max(FROM_EACH_INDEX, limit)
     seeds = [owners[matched[best(strength, pool)]]]
     if embedding:
         seeds.append(owners[lookup.nearest(embedding.vector, pool)])

@@ -29,7 +29,7 @@ class Weights:
     neighbours: float = 1.0
     answer: float = 1.7
     speaker: float = 2.4
-    date: float = 4.9
+    date: float = 4.4
     kind: float = 1.7
     substance: float = 1.0
     thread: float = 0.45
@@ -88,7 +88,7 @@ class Scorer:
         )
         signals["answer"] = weights.answer * self._answers(own_words)
         match = sum(signals.values(), np.zeros(len(found.rows), np.float32))
-        signals["thread"] = weights.thread * self._thread_best(match + self._fixed["date"] * np.float32(0.5))
+        signals["thread"] = weights.thread * self._thread_best(match + self._fixed["date"])
         signals["recency"] = weights.recency * self._recency(match)
         return signals | self._fixed
 

@@ -1,5 +1,6 @@
 """How well the time of a message fits the dates in a question."""
 
+import math
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -14,13 +15,14 @@ DAY = 86_400.0
 # Things are told on the day or within about a week, and now and then announced shortly before.
 TOLD_WITHIN_DAYS = 7
 ANNOUNCED_WITHIN_DAYS, ANNOUNCED = 3, 0.3
+USUAL_SHARE, RAREST_SHARE, SELECTIVITY = 0.08, 0.002, 0.1
 EARLIER_YEAR = 0.85
 # "What shall I cook today?" does not ask what was said today.
 NOT_YET_PAST = 0.2
 
 
 def date_fit(question: Question, at: NDArray[np.float64], zone: ZoneInfo) -> Floats:
-    """From 0 to 1, for each time."""
+    """For each time: about 1 within the dates, fading to 0 outside them."""
     fit = np.zeros(len(at), np.float32)
     oldest, newest = at.min(initial=np.inf), at.max(initial=-np.inf)
     for mention in question.times:
@@ -33,7 +35,9 @@ def date_fit(question: Question, at: NDArray[np.float64], zone: ZoneInfo) -> Flo
                     fit, _fit(period, start, end, at) * weight * (NOT_YET_PAST if current else 1), out=fit
                 )
                 weight = EARLIER_YEAR
-    return fit
+    # The fewer messages a date picks out, the more it says.
+    share = max(float(fit.mean()), RAREST_SHARE) if len(at) > 50 else USUAL_SHARE
+    return fit * np.float32(1 + SELECTIVITY * math.log(USUAL_SHARE / share))
 
 
 def _bounds(period: Period, zone: ZoneInfo) -> tuple[float, float]:
