@@ -23,8 +23,7 @@ def famulus(shared):
 
 @pytest.fixture
 def model(shared):
-    shared[1].requests.clear()
-    shared[1].abandoned.clear()
+    shared[1].reset()
     return shared[1]
 
 

@@ -4,26 +4,18 @@ import io
 import json
 import os
 import re
-import socket
 import subprocess
-import sys
-from pathlib import Path
 
 import httpx
 import pexpect
 
 from famulus_common.home import owner_pid, token_path
+from support.deployment import FAMULUS
+from support.engines import free_port
 
-COMMAND = str(Path(sys.executable).with_name("famulus"))
 CODES = re.compile(r"\x1b\[([0-?]*)[ -/]*([@-~])")
 # The line editor asks for bracketed paste each time it starts to read.
 EDITOR_READY = "\x1b[?2004h"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class Owner:
@@ -64,7 +56,7 @@ class Owner:
 
     def start(self, *arguments, stdin=subprocess.DEVNULL, **variables):
         return subprocess.Popen(
-            [COMMAND, *arguments],
+            [FAMULUS, *arguments],
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -90,8 +82,8 @@ class Owner:
         )
         return response.raise_for_status().json()
 
-    def terminal(self, *arguments, **variables):
-        return Terminal(arguments, self.env | variables, self.folder)
+    def terminal(self, *arguments, columns=100, **variables):
+        return Terminal(arguments, self.env | variables, self.folder, columns)
 
 
 def finished(process, input=None, status=0):
@@ -108,15 +100,15 @@ def finished(process, input=None, status=0):
 class Terminal:
     ROWS = 24
 
-    def __init__(self, arguments, env, folder):
+    def __init__(self, arguments, env, folder, columns):
         self.child = pexpect.spawn(
-            COMMAND,
+            FAMULUS,
             list(arguments),
             env=env,
             cwd=folder,
             encoding="utf-8",
             timeout=60,
-            dimensions=(self.ROWS, 100),
+            dimensions=(self.ROWS, columns),
         )
         self.child.logfile_read = self._log = io.StringIO()
 

@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from cli.harness import finished, free_port
+from cli.harness import finished
+from support.engines import free_port
 from support.model_server import fails, says
 
 

@@ -4,7 +4,8 @@ import signal
 import threading
 from urllib.parse import urlsplit
 
-from cli.harness import Owner, finished, free_port
+from cli.harness import Owner, finished
+from support.engines import free_port
 from support.model_server import answers, says
 
 
