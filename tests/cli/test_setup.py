@@ -1,6 +1,9 @@
 import tomllib
 
+import pytest
+
 from cli.harness import EDITOR_READY
+from famulus_channels.cli import wizard
 
 
 def saved(owner):
@@ -16,6 +19,7 @@ def test_the_first_run_offers_a_local_server_and_goes_on_to_chat(newcomer, own_m
         terminal.answer("Time zone", "Mars/Olympus")
         terminal.see("IANA")
         terminal.answer("Time zone", "Pacific/Chatham")
+        terminal.answer("[Keep]")
         terminal.type("hello")
         terminal.leave()
     expected = {"llm_provider": "ollama", "llm_base_url": own_model.url, "llm_model": "large"}
@@ -52,10 +56,31 @@ def test_a_key_is_typed_unseen_and_the_saved_default_gives_way(newcomer, own_mod
         terminal.answer("API key", own_model.key)
         terminal.answer("[test-model]")
         terminal.answer("Time zone")
+        terminal.answer("Languages")
         assert terminal.wait() == 0
     assert own_model.key not in terminal.raw
     assert saved(newcomer)["llm_api_key"] == own_model.key
     assert newcomer.api("GET", "/models/current")["model"] == "test-model"
+
+
+def test_a_multilingual_embedding_model_is_chosen_and_given_up(newcomer):
+    for suggestion, answer, expected in [
+        ("[English]", "2", {"embedding_model": wizard.multilingual_embeddings()}),
+        ("[Multilingual]", "english", {}),
+    ]:
+        with newcomer.terminal("setup", FAMULUS_EMBEDDING_MODEL="") as terminal:
+            terminal.answer("[Skip]")
+            terminal.answer("Time zone")
+            terminal.see("re-embeds")
+            terminal.answer(suggestion, answer)
+            assert terminal.wait() == 0
+        assert saved(newcomer) == expected
+
+
+@pytest.mark.parametrize(("extra", "publisher"), [(True, "sentence-transformers"), (None, "Xenova")])
+def test_without_the_extra_the_onnx_export_is_offered(monkeypatch, extra, publisher):
+    monkeypatch.setattr(wizard, "find_spec", {"sentence_transformers": extra}.get)
+    assert wizard.multilingual_embeddings() == f"{publisher}/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def test_ctrl_c_writes_nothing(newcomer):

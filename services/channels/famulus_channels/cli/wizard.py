@@ -1,12 +1,13 @@
 """The questions of `setup`. Nothing is written until all are answered."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from famulus_channels.cli.local_models import Found, local_address, look_at, look_for_local_servers
 from famulus_channels.cli.server.connection import running_record
 from famulus_channels.cli.server.process import server_pid
 from famulus_channels.cli.server.record import cli_folder, has_model
-from famulus_channels.cli.setting_values import Stored, checked
+from famulus_channels.cli.setting_values import FIELDS, Stored, checked
 from famulus_channels.cli.terminal import stdin
 from famulus_channels.cli.terminal.screen import Screen
 from famulus_channels.conversation.blocks import Line, Rows
@@ -18,6 +19,13 @@ from famulus_common.settings.config_file import read_config_file
 
 Changes = dict[str, Stored | None]
 LISTED_MODELS = 12
+ENGLISH_EMBEDDINGS: str = FIELDS["embedding_model"].default
+
+
+def multilingual_embeddings() -> str:
+    """One model in two forms: the original needs the extra, and its ONNX export does not."""
+    publisher = "sentence-transformers" if find_spec("sentence_transformers") else "Xenova"
+    return f"{publisher}/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def offered_marker(home: Path) -> Path:
@@ -47,6 +55,8 @@ class Wizard:
             # Left unset, the zone follows the system's when the owner travels.
             if (zone := self._setting("tz", "Time zone", current)) != current:
                 changes["tz"] = zone
+            self._screen.show(Line())
+            changes |= self._embedding_settings()
         except EOFError:
             pass
         return changes
@@ -97,11 +107,30 @@ class Wizard:
         options["skip"] = "Skip", Line("keep what is set" if keep else "use memory alone for now", "quiet")
         running = next((name for name, found in local.items() if found.models and not keep), "skip")
         self._screen.show(Line("Where does your model run?", "strong"))
+        return self._choice("Provider", options, running)
+
+    def _embedding_settings(self) -> Changes:
+        current, multilingual = self._config.memory.embedding_model, multilingual_embeddings()
+        options = {
+            ENGLISH_EMBEDDINGS: ("English", Line("small and quick", "quiet")),
+            multilingual: ("Multilingual", Line("about 50 languages; a larger download", "quiet")),
+        }
+        options.setdefault(current, ("Keep", Line(current, "quiet")))
+        self._screen.show(Line("Which languages should memory understand?", "strong"))
+        self._screen.hint("A change re-embeds what is stored, in the background. Recall goes on meanwhile.")
+        chosen = self._choice("Languages", options, current)
+        # Left unset, the default can improve with a later release.
+        return (
+            {} if chosen == current else {"embedding_model": multilingual if chosen == multilingual else None}
+        )
+
+    def _choice(self, question: str, options: dict[str, tuple[str, Line]], default: str) -> str:
+        """`options` has a title and a note for each name. A number, a title or a name picks one."""
         self._screen.show(Rows([(f"{n:>2}", *option) for n, option in enumerate(options.values(), 1)]))
         names = list(options)
         spellings = {str(number): name for number, name in enumerate(names, 1)}
         spellings |= {word.lower(): name for name in names for word in (name, options[name][0])}
-        while (answer := self._ask("Provider", options[running][0]).lower()) not in spellings:
+        while (answer := self._ask(question, options[default][0]).lower()) not in spellings:
             self._screen.warn(f"Type a number from 1 to {len(names)}.")
         return spellings[answer]
 
