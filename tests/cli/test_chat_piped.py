@@ -73,7 +73,7 @@ def test_why_names_the_source_of_a_memory_also_after_a_resume(famulus):
     assert re.search(
         rf"You, session {told}, \d+ \w+ \d{{4}} \d\d:\d\d\n  My cousin Ingeborg keeps alpacas", shown
     )
-    assert re.search(r"score \d\.\d\d \(\w+ \d\.\d\d", shown)
+    assert re.search(r"score \d+\.\d\d: \w+ \+\d\.\d\d, ", shown)
 
 
 def test_the_commands_that_report(famulus, model):

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 
 from cli.harness import finished
@@ -24,6 +25,46 @@ def test_memory_search_gives_dates_in_the_servers_zone(famulus):
     shown = famulus.run("memory", "search", "kayak", "colour", "--space", "trip", FAMULUS_TZ="").stdout
     assert shown.startswith("Ravi, trip, 2 Mar 2024 05:30\n  The kayak is blue\n")
     assert "trip" in [space["space"] for space in famulus.json("memory", "stats")["spaces"]]
+
+
+def test_memory_search_as_of_a_day_and_with_other_phrasings(famulus):
+    said = {
+        "The van is red": "2024-03-01T23:30",
+        "The van is sold": "2024-03-02T00:30",
+        "A lorry": "2024-01-01",
+    }
+    messages = [
+        {"id": text, "thread": text, "speaker": "me", "text": text, "at": at} for text, at in said.items()
+    ]
+    famulus.api("POST", "/memory/messages", space="garage", messages=messages)
+
+    def found(*arguments):
+        return {
+            hit["id"] for hit in famulus.json("memory", "search", "--space", "garage", *arguments)["hits"]
+        }
+
+    assert found("van", "--as-of", "2024-03-01") == {"The van is red"}
+    assert found("truck", "--also", "lorry", "--also", "sold") == {"A lorry", "The van is sold"}
+    assert (
+        "such as 2026-03-31" in famulus.run("memory", "search", "van", "--as-of", "1/3/24", status=2).stderr
+    )
+
+
+def test_on_a_narrow_screen_a_signal_stays_with_its_value(famulus):
+    message = {
+        "id": "1",
+        "speaker": "Ravi",
+        "text": "I sold my canoe yesterday",
+        "at": "2024-03-01T12:00:00Z",
+    }
+    famulus.api("POST", "/memory/messages", space="river", messages=[message])
+    search = ["memory", "search", "When did Ravi sell the canoe in March 2024?", "--space", "river"]
+    with famulus.terminal(*search, columns=40) as terminal:
+        assert terminal.wait() == 0
+    shown = [pair for line in terminal.lines() for pair in re.findall(r"([a-z]+) ([+-]\d+\.\d\d)", line)]
+    assert len(shown) > 4
+    assert {name for name, _ in shown} == famulus.json(*search)["hits"][0]["signals"].keys()
+    assert shown == sorted(shown, key=lambda pair: -float(pair[1]))
 
 
 def test_a_saved_default_model_is_used_until_it_is_reset(famulus, model):

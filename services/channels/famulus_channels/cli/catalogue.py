@@ -13,7 +13,7 @@ SECTIONS = {
     },
     "Look back": {
         "sessions": "List, search or show sessions.",
-        "memory": "Search what is remembered.",
+        "memory": "Search memory, or test recall.",
     },
     "Set up": {
         "setup": "Choose a model and time zone.",

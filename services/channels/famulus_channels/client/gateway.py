@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -19,7 +19,7 @@ from famulus_channels.client.http import (
     server_sent_events,
     without_login,
 )
-from famulus_common.contracts.base import Done, Message
+from famulus_common.contracts.base import Done, Message, Operation, reply_type
 from famulus_common.contracts.chat import (
     Notice,
     Preferences,
@@ -31,15 +31,25 @@ from famulus_common.contracts.chat import (
     Token,
     Turn,
 )
+from famulus_common.contracts.evaluation import Figures, FinishedRun, GenerateRun, Runs
 from famulus_common.contracts.health import DeadLetters, LogLines, Status
-from famulus_common.contracts.memory import MemoryStats, Recalled
+from famulus_common.contracts.memory import (
+    Added,
+    AddMessages,
+    MemoryStats,
+    NewMessage,
+    Recalled,
+    Removed,
+    RemoveSpace,
+)
 from famulus_common.contracts.models import CurrentModel, ModelChecks, ModelList
 from famulus_common.errors import FamulusError
 from famulus_common.home import decode_text
 
 REATTACH_SECONDS = 20.0
-# Longer than any operation may take; a stream is never silent for this long.
-TIMEOUT = httpx.Timeout(150, connect=5)
+# Longer than most operations may take; a stream is never silent for this long.
+PATIENCE_SECONDS = 150.0
+CONNECT_SECONDS = 5.0
 
 Reply = TypeVar("Reply", bound=Message)
 
@@ -77,6 +87,8 @@ EVENTS: dict[str, type[TurnEvent]] = {
 
 def _encodable(value: Any) -> Any:
     """Arguments typed in a legacy encoding reach Python as lone surrogates."""
+    if isinstance(value, list):
+        return [_encodable(item) for item in value]
     if isinstance(value, str):
         try:
             value.encode()
@@ -157,6 +169,23 @@ class Gateway:
     async def memory_stats(self) -> MemoryStats:
         return await self._call(MemoryStats, "GET", "/memory/stats")
 
+    async def add_messages(self, space: str, messages: Sequence[NewMessage]) -> Added:
+        batch = [message.model_dump(mode="json") for message in messages]
+        return await self._slow_call(AddMessages, space=space, messages=batch)
+
+    async def remove_space(self, space: str) -> Removed:
+        return await self._slow_call(RemoveSpace, space=space)
+
+    async def generate_evaluation(self, space: str, questions: int) -> FinishedRun:
+        return await self._slow_call(GenerateRun, space=space, questions=questions)
+
+    async def keep_evaluation(self, data_set: str, fingerprint: str, figures: Figures) -> FinishedRun:
+        run = {"data_set": data_set, "fingerprint": fingerprint, "figures": figures.model_dump()}
+        return await self._call(FinishedRun, "POST", "/memory/evaluations", run)
+
+    async def evaluations(self) -> Runs:
+        return await self._call(Runs, "GET", "/memory/evaluations")
+
     async def reset_recent(self) -> None:
         await self._call(Done, "POST", "/memory/recent/reset", {})
 
@@ -181,14 +210,24 @@ class Gateway:
             params={name: _encodable(value) for name, value in query.items() if value is not None},
             json=None if body is None else {name: _encodable(value) for name, value in body.items()},
             headers={"Authorization": f"Bearer {self.endpoint.token}"},
-            timeout=TIMEOUT,
+            timeout=httpx.Timeout(PATIENCE_SECONDS, connect=CONNECT_SECONDS),
         )
 
     async def _call(
         self, reply: type[Reply], method: str, path: str, body: Mapping[str, Any] | None = None, **query: Any
     ) -> Reply:
+        return await self._send(reply, self._request(method, path, body, **query))
+
+    async def _slow_call(self, operation: type[Operation[Reply]], **body: Any) -> Reply:
+        """Outwaits the operation's own time limit."""
+        assert operation.route
+        request = self._request(operation.route.method, operation.route.path, body)
+        request.extensions["timeout"]["read"] += operation.timeout
+        return await self._send(cast(type[Reply], reply_type(operation)), request)
+
+    async def _send(self, reply: type[Reply], request: httpx.Request) -> Reply:
         try:
-            response = await self._http.send(self._request(method, path, body, **query))
+            response = await self._http.send(request)
         except httpx.HTTPError:
             raise Unreachable(
                 f"The server at {without_login(self.endpoint.url)} did not answer.", "Run `famulus doctor`."

@@ -25,7 +25,8 @@ class Rows:
 class Excerpt:
     heading: str
     text: str
-    footer: str = ""
+    # Short items, which wrap between one another and never within.
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

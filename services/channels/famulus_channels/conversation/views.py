@@ -84,10 +84,15 @@ def memories(hits: Sequence[Hit], zone: tzinfo) -> list[Block]:
         speaker = {OWNER: "You", ASSISTANT: "Famulus"}.get(hit.speaker, hit.speaker)
         thread = hit.thread.replace("session:", "session ", 1)
         origin = [speaker, thread, "" if hit.space == MAIN_SPACE else hit.space, day_and_time(hit.at, zone)]
-        signals = ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items())
-        score = f"score {hit.score:.2f}{f' ({signals})' if signals else ''}"
-        blocks += [Line(), Excerpt(", ".join(filter(None, origin)), shortened(hit.text, 400), score)]
+        blocks += [Line(), Excerpt(", ".join(filter(None, origin)), shortened(hit.text, 400), _score(hit))]
     return blocks[1:]
+
+
+def _score(hit: Hit) -> list[str]:
+    """The score, then what it is the sum of, largest first."""
+    signals = sorted(hit.signals.items(), key=lambda signal: -signal[1])
+    parts = [f"{name} {value:+.2f}" for name, value in signals if round(value, 2)]
+    return [f"score {hit.score:.2f}{':' if parts else ''}", *(f"{part}," for part in parts[:-1]), *parts[-1:]]
 
 
 def memory_stats(stats: MemoryStats, zone: tzinfo) -> list[Block]:

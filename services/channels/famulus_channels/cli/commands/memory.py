@@ -1,8 +1,11 @@
+from contextlib import suppress
+from datetime import date, datetime
 from typing import Annotated
 
 import typer
 
 from famulus_channels.cli.catalogue import new_app
+from famulus_channels.cli.commands.memory_eval import evaluate
 from famulus_channels.cli.options import Json, in_event_loop
 from famulus_channels.cli.server.connection import connected
 from famulus_channels.cli.terminal.screen import screens
@@ -15,6 +18,16 @@ app = new_app()
 app.info.no_args_is_help = True
 
 
+def _moment(text: str | None) -> str | None:
+    """A date stays a date, which the server reads as the end of that day in the owner's zone."""
+    if text is None:
+        return None
+    for kind in (date, datetime):
+        with suppress(ValueError):
+            return kind.fromisoformat(text.strip()).isoformat()
+    raise typer.BadParameter("it must be a date such as 2026-03-31, or a time such as 2026-03-31T18:00.")
+
+
 @app.command()
 @in_event_loop
 async def search(
@@ -23,12 +36,18 @@ async def search(
     limit: Annotated[
         int, typer.Option(metavar="COUNT", min=1, max=RECALL_HITS, help="The most to list.")
     ] = 10,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Leave out what was said later.", callback=_moment)
+    ] = None,
+    also: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Another phrasing. May be repeated.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Find messages by meaning and by keyword."""
     screen = screens()
     async with connected() as gateway:
-        found = await gateway.recall(" ".join(words), space=space, limit=limit)
+        found = await gateway.recall(" ".join(words), space=space, limit=limit, as_of=as_of, also=also or [])
         for notice in found.notices:
             screen.err.warn(notice)
         if as_json:
@@ -51,3 +70,6 @@ async def stats(as_json: Json = False) -> None:
             out.json(figures)
         else:
             out.show(*views.memory_stats(figures, await server_zone(gateway)))
+
+
+app.command("eval")(evaluate)

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from famulus_channels.cli.terminal.screen import Screen
 
 FRAME_SECONDS = 0.06
+BAR_CELLS = 30
 
 
 class LiveArea:
@@ -69,5 +70,26 @@ async def waiting(screen: Screen, label: str) -> AsyncIterator[None]:
     try:
         async with animated(screen, frame):
             yield
+    finally:
+        area.draw([])
+
+
+@asynccontextmanager
+async def progress(screen: Screen, label: str) -> AsyncIterator[Callable[[float], None]]:
+    """A bar that leaves no trace. It yields a function that takes the share done, from 0 to 1."""
+    area, since, done = LiveArea(screen), time.monotonic(), 0.0
+
+    def advance(share: float) -> None:
+        nonlocal done
+        done = share
+
+    def frame() -> None:
+        cells = max(min(BAR_CELLS, screen.size.columns - len(label) - len("| [] 100% (1000s) ")), 0)
+        bar = ("#" * int(done * cells)).ljust(cells, "-")
+        area.draw([spinner_line(screen, f"{label} [{bar}] {done:.0%}", since)])
+
+    try:
+        async with animated(screen, frame):
+            yield advance
     finally:
         area.draw([])

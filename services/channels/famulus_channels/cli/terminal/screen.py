@@ -5,6 +5,7 @@ import json
 import locale
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO
 
@@ -58,6 +59,16 @@ ASCII = Glyphs(">", "|", "|/-\\", "ok", "!", "x")
 
 def _is_utf8(encoding: str) -> bool:
     return codecs.lookup(encoding).name == "utf-8"
+
+
+def _flowed(items: Sequence[str], width: int) -> list[str]:
+    lines: list[str] = []
+    for item in items:
+        if lines and cell_len(f"{lines[-1]} {item}") <= width:
+            lines[-1] += f" {item}"
+        else:
+            lines.append(item)
+    return lines
 
 
 class Screen:
@@ -129,8 +140,9 @@ class Screen:
                 return self.render(self._text(block)) or [""]
             case Rows():
                 return self.render(self._table(block))
-            case Excerpt(heading, text, footer):
-                body = [self._text(text), *([self._text(Line(footer, "quiet"))] if footer else [])]
+            case Excerpt(heading, text, notes):
+                footer = (Line(line, "quiet") for line in _flowed(notes, self.size.columns - 2))
+                body = [self._text(text), *map(self._text, footer)]
                 bar = self.styled(f"{self.glyphs.bar} ", "quiet")
                 quoted = [bar + line for line in self.render(Group(*body), margin=2)]
                 return [*self.lines(Line(heading, "strong")), *quoted]
@@ -185,8 +197,8 @@ class Screen:
                 return [self.clean(text)]
             case Said(text):
                 return [f"> {line}" for line in self.clean(text).split("\n")]
-            case Excerpt(heading, text, footer):
-                body = self.clean(f"{text}\n{footer}".rstrip()).split("\n")
+            case Excerpt(heading, text, notes):
+                body = self.clean(f"{text}\n{' '.join(notes)}".rstrip()).split("\n")
                 return [self.clean(heading), *(f"  {line}" for line in body)]
             case Rows(rows):
                 cells = [[self._text(cell).plain for cell in row] for row in rows]

@@ -1,0 +1,1 @@
+"""Measures recall on labelled conversations, through the gateway. Nothing here needs a terminal."""
