@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
 from famulus_common.contracts.evaluation import CONTEXT_CHARS, FIRST_HITS, Outcome
-from famulus_common.contracts.memory import Recall, Recalled
+from famulus_common.contracts.memory import Hit, Recall, Recalled
 from famulus_memory.evaluation.examiners import Examiner, Question, contains
 from famulus_memory.evaluation.subjects import Category, Subject
 
@@ -43,6 +43,14 @@ class Exam:
         self.notices |= dict.fromkeys(found.notices)
         if (answered := await examiner.judge(question, found.context)) is None:
             return None
-        evidence = question.subject.statement
-        listed = any(hit.id == evidence.id and contains(hit.text, evidence.sentence) for hit in found.hits)
-        return Outcome(question.subject.category, listed, answered, seconds)
+        return Outcome(question.subject.category, _is_listed(question.subject, found.hits), answered, seconds)
+
+
+def _is_listed(subject: Subject, hits: Sequence[Hit]) -> bool:
+    """An update counts only ahead of what it replaced, as a reader takes the first for the answer."""
+    for hit in hits:
+        if hit.id == subject.statement.id:
+            return contains(hit.text, subject.statement.sentence)
+        if subject.earlier and hit.id == subject.earlier.id:
+            return False
+    return False

@@ -81,7 +81,7 @@ class Evaluations:
         if (asked := figures.overall.questions) < request.questions:
             notices.append(f"Only {asked} of the {request.questions} questions could be made.")
         if missing := sorted(subjects.keys() - figures.categories.keys()):
-            notices.append(f"Nothing was found to make {' or '.join(missing)} questions from.")
+            notices.append(f"No {' or '.join(missing)} question could be made.")
         if stats.vectors == "catching_up":
             notices.append(
                 f"{stats.awaiting_vectors:,} passages had no vector yet, which lowers the figures."
