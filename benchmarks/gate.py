@@ -1,4 +1,4 @@
-"""How many of a conversation's questions get memories in a chat turn, and how many off-topic messages get none."""
+"""How many of a conversation's questions get memories in a chat, and how many off-topic messages get none."""
 
 import argparse
 import json

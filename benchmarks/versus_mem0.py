@@ -52,10 +52,8 @@ def main():
     rate, their_rate = count / ours["adding"], count / theirs["adding"]
     print(f"indexed per second: Famulus {rate:.0f}, mem0 {their_rate:.0f}: {rate / their_rate:.1f}x")
     for limit in map(str, LIMITS):
-        median, their_median = (median_ms(side["searches"][limit]) for side in (ours, theirs))
-        print(
-            f"search for {limit}: Famulus {median:.1f} ms, mem0 {their_median:.1f} ms: {median / their_median:.2f}x"
-        )
+        own, other = (median_ms(side["searches"][limit]) for side in (ours, theirs))
+        print(f"search for {limit}: Famulus {own:.1f} ms, mem0 {other:.1f} ms: {own / other:.2f}x")
 
 
 if __name__ == "__main__":

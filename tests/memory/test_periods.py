@@ -88,9 +88,8 @@ def test_two_dates_are_not_a_range():
 
 def test_any_jumble_of_date_words_gives_ordered_periods():
     chance = random.Random(1)
-    pieces = (
-        ["may", "june", "31", "0", "999", "2024", "1900", "from", "to", "and", "before", "after", "since", "last", "week", "years", "ago", "-", "of", "late"]
-    )
+    text = "may june 31 0 999 2024 1900 from to and before after since last week years ago - of late"
+    pieces = text.split()
     for _ in range(3000):
         for mention in mentions(" ".join(chance.choices(pieces, k=7)), WEDNESDAY):
             assert all(period.first <= period.last for period in mention.periods), mention

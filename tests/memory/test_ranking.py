@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 LONG_ADVICE = " ".join(
-    f"Point {number}: for a bike, what matters is which bike suits the ride, so compare each bike you have in mind."
+    f"Point {number}: for a bike, what matters is which bike suits the ride, so try each bike you have."
     for number in range(30)
 )
 

@@ -1,8 +1,10 @@
 """Starts the agent."""
 
+from famulus_agent.background import Background
 from famulus_agent.llm import ModelClient
 from famulus_agent.turn import Means
 from famulus_agent.worker import Worker
+from famulus_common.contracts.background import AskModel
 from famulus_common.contracts.models import CheckModel, GetCurrentModel, ListModels, ModelChecks
 from famulus_common.contracts.turns import TurnRequested
 from famulus_common.runtime import Runtime, Service
@@ -19,6 +21,7 @@ async def start(runtime: Runtime) -> None:
     await runtime.serve(GetCurrentModel, lambda request: models.current(request.saved_model))
     await runtime.serve(ListModels, lambda request: models.list_models(request.saved_model))
     await runtime.serve(CheckModel, check_model)
+    await runtime.serve(AskModel, Background(runtime.bus, models).ask)
 
     worker = Worker(Means(runtime.config, runtime.bus, models, runtime.config.core.zone))
     runtime.on_stop(worker.close)

@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 
 from famulus_agent.fitting import clip, clip_turn, turn_tokens
 from famulus_agent.llm import ModelClient, ModelError, count_tokens
-from famulus_common.contracts.turns import PastTurn, Spend
+from famulus_common.contracts.models import Spend
+from famulus_common.contracts.turns import PastTurn
 
 INSTRUCTION = (
     "You keep the running summary of a conversation between a user and an assistant. Rewrite the summary "

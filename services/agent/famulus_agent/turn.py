@@ -26,13 +26,13 @@ from famulus_agent.without_model import NO_MODEL, quote_memories
 from famulus_common.bus.typed import Bus
 from famulus_common.contracts.chat import Author, Trace
 from famulus_common.contracts.memory import RecallForTurn, TurnContext
+from famulus_common.contracts.models import Spend
 from famulus_common.contracts.turns import (
     Grant,
     Outcome,
     PastTurn,
     Remark,
     SaveSummary,
-    Spend,
     Summary,
     message_id,
 )

@@ -7,6 +7,7 @@ from famulus_common.contracts.base import Operation, Reply
 from famulus_common.database import Database
 from famulus_common.errors import Unavailable
 from famulus_common.runtime import Runtime
+from famulus_gateway.slots import Slots
 from famulus_gateway.turns import Turns
 
 
@@ -15,6 +16,7 @@ class Gateway:
     runtime: Runtime
     database: Database
     turns: Turns
+    slots: Slots
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     def disabled(self, service: str | None) -> bool:

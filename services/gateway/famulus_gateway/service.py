@@ -2,6 +2,7 @@
 
 import structlog
 
+from famulus_common.contracts.background import ReturnSlot, TakeSlot
 from famulus_common.contracts.health import Check
 from famulus_common.contracts.turns import (
     ClaimTurn,
@@ -19,6 +20,7 @@ from famulus_gateway.gateway import Gateway
 from famulus_gateway.http.app import build_app
 from famulus_gateway.http.auth import owner_token
 from famulus_gateway.http.server import HttpServer, listen
+from famulus_gateway.slots import Slots
 from famulus_gateway.store.schema import MIGRATIONS
 from famulus_gateway.turns import Turns
 
@@ -45,7 +47,11 @@ async def start(runtime: Runtime) -> None:
     await runtime.serve(PullExchanges, turns.pull_exchanges)
     runtime.spawn(keep_doing(turns.reclaim_lapsed, "checking leases"))
 
-    gateway = Gateway(runtime, database, turns)
+    slots = Slots(database, turns, settings.zone, runtime.config.llm.daily_tokens)
+    await runtime.serve(TakeSlot, slots.take)
+    await runtime.serve(ReturnSlot, slots.give_back)
+
+    gateway = Gateway(runtime, database, turns, slots)
     server = HttpServer(build_app(gateway, token), listener)
 
     async def stop() -> None:

@@ -1,6 +1,7 @@
 """Takes turns from clients and leases them to agents: in order within a session, one reply each."""
 
 import asyncio
+import time
 from functools import partial
 from typing import Any
 
@@ -59,6 +60,7 @@ class Turns:
         self._stopping = False
         self._live: dict[str, LiveTurn] = {}
         self.watermark: int | None = None
+        self.last_finished_at = 0.0
 
     @property
     def unfinished(self) -> int:
@@ -207,6 +209,7 @@ class Turns:
     def _end(self, result: Turn, watermark: int | None) -> None:
         # The watermark moves first: whoever has seen the reply can recall it.
         self.watermark = watermark or self.watermark
+        self.last_finished_at = time.monotonic()
         self._live.pop(result.turn).end(result)
         log.info("turn finished", turn=result.turn, status=result.status)
 

@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from famulus_common.contracts.base import Message, Operation
+from pydantic import Field
+
+from famulus_common.contracts.base import Done, Message, Operation
+from famulus_common.contracts.models import Spend, Usage
 
 # Codes of the errors that mean "not now", as opposed to a call that was made and failed.
 NO_MODEL = "model.not_configured"
@@ -29,3 +32,39 @@ class AskModel(Operation[Answered]):
     text: str
     json_schema: dict[str, Any]
     max_tokens: int
+
+
+class Slot(Message):
+    granted: bool
+    saved_model: str | None = None
+
+
+class TakeSlot(Operation[Slot]):
+    """Asks for the one slot for background calls, or renews it. Refused while a chat needs the model."""
+
+    service = "gateway"
+    name = "take_slot"
+
+    call: str
+    # Whether the call would hold up a chat: a local model serves one request at a time.
+    shares_model: bool
+
+
+class ReturnSlot(Operation[Done]):
+    service = "gateway"
+    name = "return_slot"
+
+    call: str
+    spent: Spend | None
+
+
+class PurposeUsage(Usage):
+    purpose: str
+    calls: int
+
+
+class UsageReport(Message):
+    days: int
+    purposes: list[PurposeUsage]
+    background_today: int = Field(description="Tokens that count towards today's cap.")
+    daily_cap: int

@@ -15,6 +15,11 @@ class Usage(Message):
     completion_tokens: int = 0
 
 
+class Spend(Usage):
+    purpose: str
+    model: str
+
+
 class WithSavedModel(Message):
     """The gateway fills in the default model that the owner saved."""
 

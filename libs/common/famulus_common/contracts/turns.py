@@ -5,7 +5,7 @@ from typing import Generic, Literal
 from famulus_common.contracts.base import Done, Event, Message, Operation, Reply
 from famulus_common.contracts.chat import Author, Progress, Trace
 from famulus_common.contracts.memory import SESSION_THREAD, NewMessage
-from famulus_common.contracts.models import Usage
+from famulus_common.contracts.models import Spend
 
 LEASE_SECONDS = 10.0
 # The gateway's answer to a step of a turn that was cancelled, finished or given to another agent.
@@ -118,11 +118,6 @@ class ReleaseTurn(Step[Done]):
 
     name = "release_turn"
     timeout = 2.0
-
-
-class Spend(Usage):
-    purpose: Literal["chat", "summary"]
-    model: str
 
 
 class Remark(Message):

@@ -128,13 +128,18 @@ class LlmSettings(SettingsGroup):
     llm_api_key: Key | None = Field(None, description="That server's key.")
     llm_model: str | None = Field(None, description="The model to chat with.")
     llm_fallback_model: str | None = Field(None, description="A model to try when the first one fails.")
-    llm_background_model: str | None = Field(None, description="The model for summaries.")
+    llm_background_model: str | None = Field(None, description="The model for background work.")
     llm_background_base_url: HttpUrl | None = Field(None, description="Its server, if another one.")
     llm_background_api_key: Key | None = Field(None, description="Its key, if another one.")
     llm_timeout: float = Field(
         300, gt=0, allow_inf_nan=False, description="Seconds of silence after which a model call fails."
     )
     llm_retries: int = Field(3, ge=0, le=10, description="Further tries after a 429, a 5xx or a lost call.")
+    daily_tokens: int = Field(
+        300_000,
+        ge=0,
+        description="The most tokens that background work may use in a day. Chat is not capped.",
+    )
     context_limit: int | None = Field(
         None,
         ge=512,

@@ -3,6 +3,7 @@
 from famulus_agent.llm.client import ModelClient
 from famulus_agent.llm.errors import ContextOverflow, ModelError
 from famulus_agent.llm.shapes import ChatMessage, Choice, Completion, Listener, ToolCall
+from famulus_agent.llm.structured import read_object
 from famulus_agent.llm.tokens import count_messages, count_tokens
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "ToolCall",
     "count_messages",
     "count_tokens",
+    "read_object",
 ]

@@ -112,13 +112,29 @@ class ModelClient:
     async def ask_json(
         self, chat_model: str, messages: Sequence[ChatMessage], shape: type[Shape], *, max_tokens: int
     ) -> tuple[Shape, Completion]:
-        """Asks the background model. The schema of `shape` is added to the system message."""
-        request = json_request(self.background_model(chat_model), messages, shape, max_tokens)
+        completion = await self.ask_by_schema(
+            chat_model, messages, shape.model_json_schema(), max_tokens=max_tokens
+        )
+        return read_json(completion, shape), completion
+
+    async def ask_by_schema(
+        self, chat_model: str, messages: Sequence[ChatMessage], schema: Json, *, max_tokens: int
+    ) -> Completion:
+        """Asks the background model. The schema is added to the system message."""
+        request = json_request(self.background_model(chat_model), messages, schema, max_tokens)
         try:
-            completion = await self._link(self._background_server).complete(request, Unheard())
+            return await self._link(self._background_server).complete(request, Unheard())
         except NoRoomToAnswer:
             raise bad_output(request.model) from None
-        return read_json(completion, shape), completion
+
+    def require_configured(self) -> None:
+        self._link(self._chat_server)
+
+    @property
+    def background_holds_up_chat(self) -> bool:
+        """Hosted providers serve calls side by side; a server of the owner's own may not."""
+        chat, background = self._chat.server, self._link(self._background_server).server
+        return chat.base_url == background.base_url and not (chat.provider and not chat.provider.local)
 
     async def warnings(self, model: str) -> list[str]:
         warning = await self._context_warning(model)

@@ -6,20 +6,18 @@ from contextlib import suppress
 from typing import TypeVar
 
 import json_repair
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 from famulus_agent.llm.dialect import Request
 from famulus_agent.llm.errors import ModelError
-from famulus_agent.llm.shapes import ChatMessage, Completion
+from famulus_agent.llm.shapes import ChatMessage, Completion, Json
 from famulus_agent.llm.tools import self_contained
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
-def json_request(
-    model: str, messages: Sequence[ChatMessage], shape: type[BaseModel], max_tokens: int
-) -> Request:
-    schema = self_contained(shape.model_json_schema())
+def json_request(model: str, messages: Sequence[ChatMessage], schema: Json, max_tokens: int) -> Request:
+    schema = self_contained(schema)
     # Said in words too, since a server may ignore `response_format` or keep it from the model.
     written = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
     instruction = {"role": "system", "content": f"Answer with only a JSON object of this schema: {written}"}
@@ -32,6 +30,10 @@ def read_json(completion: Completion, shape: type[Shape]) -> Shape:
             with suppress(ValueError):
                 return shape.model_validate(candidate)
     raise bad_output(completion.model)
+
+
+def read_object(completion: Completion) -> Json:
+    return read_json(completion, RootModel[Json]).root
 
 
 def bad_output(model: str) -> ModelError:

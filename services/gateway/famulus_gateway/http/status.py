@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from famulus_common.contracts.background import UsageReport
 from famulus_common.contracts.base import Done, Operation, Reply
 from famulus_common.contracts.health import (
     DeadLetters,
@@ -77,6 +78,13 @@ def add_status_routes(router: APIRouter, gateway: Gateway) -> None:
                 for name in runtime.installed
             ],
         )
+
+    @router.get("/usage")
+    async def usage(
+        days: Annotated[int, Query(ge=1, le=3660, description="Counting today.")] = 30,
+    ) -> UsageReport:
+        """Tokens spent, by purpose."""
+        return await gateway.slots.report(days)
 
     @router.get("/logs")
     async def logs(

@@ -54,7 +54,7 @@ MIGRATIONS = [
             prompt_tokens INTEGER NOT NULL,
             completion_tokens INTEGER NOT NULL
         );
-        CREATE INDEX usage_turn ON usage (turn);
+        CREATE INDEX usage_turn ON usage (turn, at);
 
         -- A turn is under its number, a title under minus its session's id.
         CREATE VIRTUAL TABLE session_search USING fts5(terms, session UNINDEXED, tokenize = 'ascii');

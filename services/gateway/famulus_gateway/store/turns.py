@@ -10,7 +10,7 @@ from famulus_common.contracts.models import Usage
 from famulus_common.contracts.turns import Grant, Outcome, PastTurn, Remark, Summary
 from famulus_common.database import Connection
 from famulus_common.errors import NotFound
-from famulus_gateway.store import preferences, search, sessions
+from famulus_gateway.store import preferences, search, sessions, usage
 
 Row = sqlite3.Row
 
@@ -105,10 +105,7 @@ def finish(db: Connection, row: Row, outcome: Outcome) -> bool:
             row["id"],
         ),
     )
-    db.executemany(
-        "INSERT INTO usage VALUES (:turn, :at, :purpose, :model, :prompt_tokens, :completion_tokens)",
-        [{"turn": row["number"], "at": now, **dict(spend)} for spend in outcome.spent],
-    )
+    usage.record(db, outcome.spent, row["number"])
     if row["replaces"]:
         earlier = find(db, row["replaces"])
         # A retry that came to nothing must not cost the owner the reply they had.

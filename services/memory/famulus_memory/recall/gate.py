@@ -12,7 +12,9 @@ SMALL_TALK = Gate(open=False, reason="this is small talk")
 UNRELATED = Gate(open=False, reason="nothing in memory is about this")
 
 # The closeness that some memory must have. A question about someone's life needs little.
-CLOSE_ENOUGH, CLOSE_ENOUGH_IF_PERSONAL = 0.58, 0.28
+CLOSE_ENOUGH_IF_PERSONAL = 0.28
+# Any other needs more as the memory grows, and with it the chance of a likeness that means nothing.
+CLOSE_ENOUGH_BY_SIZE = {10: 0.46, 600: 0.59, 10_000: 0.64}
 # Without vectors, the share of the query's words instead.
 COVERED_ENOUGH, COVERED_ENOUGH_IF_PERSONAL = 0.45, 0.2
 # A memory goes along if it matches this well beside the best one: with its neighbours, and on its own.
@@ -47,12 +49,15 @@ def is_small_talk(text: str) -> bool:
     return not asking and (not said or bool(said & (_PLEASANTRIES | {"you", "no"})))
 
 
-def judge(question: Question, ranking: Ranking) -> Gate:
+def judge(question: Question, ranking: Ranking, messages: int) -> Gate:
     if question.about_past and question.personal and ranking.signals["date"].max() >= ON_THE_DATE:
         return Gate(open=True, reason="there are memories from the time asked about")
     if ranking.has_vectors:
         found, what = float(ranking.closeness.max()), "closeness"
-        needed = CLOSE_ENOUGH_IF_PERSONAL if question.personal else CLOSE_ENOUGH
+        by_size = np.interp(
+            np.log(messages), np.log(list(CLOSE_ENOUGH_BY_SIZE)), list(CLOSE_ENOUGH_BY_SIZE.values())
+        )
+        needed = CLOSE_ENOUGH_IF_PERSONAL if question.personal else float(by_size)
     else:
         found, what = float(ranking.coverage.max()), "share of the words"
         needed = COVERED_ENOUGH_IF_PERSONAL if question.personal else COVERED_ENOUGH

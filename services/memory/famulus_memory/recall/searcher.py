@@ -30,8 +30,9 @@ from famulus_memory.recall.signals import Weights
 from famulus_memory.shelf import Shelf
 from famulus_search.arrays import locate
 
-# A longer message is quoted by its best passage.
+# A longer message is quoted by its best passage, unless it leads and fits in this share of the budget.
 WHOLE_CHARS = 1000
+LEADING, LEADING_SHARE = 2, 0.35
 RECENT_CHARS = 400
 # How many budgets' worth of the ranking the packing may choose from.
 CHOICE = 2.0
@@ -78,7 +79,7 @@ class Searcher:
         lookup = Lookup(db, self.indexes, shelf, visible)
         queries = phrasings(request.query, request.previous)
         question, ranking = self._rank(lookup, queries, datetime.now(self.zone), 0)
-        verdict = gate.judge(question, ranking) if ranking else gate.UNRELATED
+        verdict = gate.judge(question, ranking, shelf.size) if ranking else gate.UNRELATED
         if ranking is None or not verdict.open:
             return TurnContext(hits=[], context="", gate=verdict, notices=lookup.notices)
         ranking = gate.relevant(ranking)
@@ -132,9 +133,8 @@ def _read(db: Connection, shelf: Shelf, ranking: Ranking, limit: int, budget: in
         # It may have been removed since the shelf was made.
         if row := rows.get(number):
             size = len(row["text"])
-            found[place] = _Found(
-                row, (0, size) if size <= WHOLE_CHARS else (starts[place], stops[place]), score
-            )
+            whole = size <= WHOLE_CHARS or (place < LEADING and size <= budget * LEADING_SHARE)
+            found[place] = _Found(row, (0, size) if whole else (starts[place], stops[place]), score)
     return found
 
 

@@ -4,8 +4,10 @@ Weights are log-odds: a point more makes a message about e times as likely to be
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from famulus_common.contracts.memory import ASSISTANT, OWNER
 from famulus_memory.recall.candidates import Candidates
@@ -41,7 +43,11 @@ KEYWORD_REACH = (0.5, 0.8, 0.5, 0.3)
 WORD_REACH = (0.7, 0.85, 0.6, 0.4)
 MEANING_REACH = (0.2, 0.35, 0.2, 0.1)
 # With an assistant only the other half of the exchange counts, as its long replies touch on everything.
-OTHER_HALF = 0.6
+OTHER_HALF = 0.5
+# There, too, meaning tells more than words do, and a thread less, as much of the talk shares its terms.
+MEANING_IN_EXCHANGE, THREAD_IN_EXCHANGE = 2.2, 0.6
+# A longer passage has a like word by chance, and more new terms, than the owner's one line.
+ONE_LINE_CHARS, LENGTH_DISCOUNT, ONE_LINE_TERMS = 150, 0.2, 4
 # Very long queries must not drown the other signals.
 MOST_RARITY = 5.0
 # The likeness of a word to itself in another sentence, above that of unrelated words.
@@ -59,10 +65,20 @@ class Scorer:
         rows = found.rows
         self._by_assistant = shelf.said_by(ASSISTANT, rows)
         self._by_owner = shelf.said_by(OWNER, rows)
-        beside = shelf.around(rows)[1:3]
-        next_to_assistant = (shelf.said_by(ASSISTANT, beside) & (beside != NOBODY)).any(axis=0)
-        self._in_exchange = self._by_assistant | next_to_assistant
-        self._other_half = np.where(self._by_assistant, found.around[1], found.around[2])
+        self._beside = shelf.around(rows)
+        beside = self._beside[1:3]
+        others = ~(shelf.said_by(ASSISTANT, beside) | shelf.said_by(OWNER, beside) | (beside == NOBODY))
+        self._in_exchange = self._by_assistant | (
+            self._by_owner & ~others.any(axis=0) & (ASSISTANT in shelf.speakers)
+        )
+        answered = shelf.said_by(ASSISTANT, beside[1])
+        self._other_half = np.where(
+            self._by_assistant, found.around[1], np.where(answered, found.around[2], NOBODY)
+        )
+        chars = shelf.passage["stop"][found.passages] - shelf.passage["start"][found.passages]
+        self._word_worth = self._if_exchange(
+            (ONE_LINE_CHARS / np.maximum(chars, ONE_LINE_CHARS)) ** LENGTH_DISCOUNT
+        )
         self._short = shelf.message["chars"][rows] < SHORT_CHARS
         bare_question = self._short & ~shelf.has(Trait.STATES, rows) & (self._by_owner | self._by_assistant)
         self.worth = np.where(bare_question, BARE_QUESTION, 1).astype(np.float32)
@@ -75,7 +91,7 @@ class Scorer:
         weights, found = self._weights, self._found
         words = SAME_WORD * found.holds if likeness is None else np.maximum(likeness, SAME_WORD * found.holds)
         share = found.rarity / (found.rarity.sum() or 1)
-        words = words * self.worth
+        words = words * (self.worth * self._word_worth)
         own_words = share @ words
         parts = {
             "keywords": self._keywords,
@@ -92,6 +108,9 @@ class Scorer:
         signals["recency"] = weights.recency * self._recency(match)
         return signals | self._fixed
 
+    def _if_exchange(self, factor: NDArray[Any] | float) -> Floats:
+        return np.where(self._in_exchange, factor, 1).astype(np.float32)
+
     def _keyword_match(self) -> tuple[Floats, Floats]:
         rarity = self._found.rarity
         rarity = rarity * min(1, MOST_RARITY / (rarity.sum() or 1))
@@ -102,7 +121,7 @@ class Scorer:
         cosine = self._found.cosine
         # What an unrelated message gets, which stands in for neighbours that were not scored.
         floor = min(float(np.partition(cosine, len(cosine) // 4)[len(cosine) // 4]), 0.15)
-        own = (cosine - floor) * self.worth
+        own = (cosine - floor) * self.worth * self._if_exchange(MEANING_IN_EXCHANGE)
         padded = np.append(own, np.float32(0))
         in_talk = np.array(MEANING_REACH, np.float32) @ padded[self._found.around]
         return own, own + np.where(self._in_exchange, OTHER_HALF * padded[self._other_half], in_talk)
@@ -128,7 +147,8 @@ class Scorer:
         threads = self._shelf.message["thread"][self._found.rows]
         tops = np.zeros(len(self._shelf.threads), np.float32)
         np.maximum.at(tops, threads, match)
-        return tops[threads] * np.float32(THREAD_IN_A_LIST if self._question.wants_list else 1)
+        share = np.float32(THREAD_IN_A_LIST if self._question.wants_list else 1)
+        return tops[threads] * share * self._if_exchange(THREAD_IN_EXCHANGE)
 
     def _recency(self, match: Floats) -> Floats:
         """Among the good matches, how new. Being new does nothing for a poor one."""
@@ -149,9 +169,12 @@ class Scorer:
             kind += shelf.has(Trait.HAS_TIME, rows)
         if question.wants_name:
             kind += shelf.has(Trait.HAS_NAME, rows)
-        opens = (shelf.around(rows)[0] == NOBODY) & ~self._in_exchange
+        opens = (self._beside[0] == NOBODY) & ~self._in_exchange
         substance = (
-            0.33 * np.log1p(np.minimum(shelf.message["novelty"][rows], 20))
+            0.33
+            * np.log1p(
+                np.minimum(shelf.message["novelty"][rows], np.where(self._in_exchange, ONE_LINE_TERMS, 20))
+            )
             + 0.3 * shelf.has(Trait.OWN_NEWS, rows)
             + 0.4 * opens
             - 0.5 * (shelf.has(Trait.ASKS, rows) & ~self._in_exchange)
@@ -160,7 +183,7 @@ class Scorer:
             "speaker": weights.speaker * self._speaker(),
             "date": weights.date * self._found.date_fit,
             # A long reply has a date and a name somewhere, whatever it is about.
-            "kind": weights.kind * kind * np.where(self._in_exchange, np.float32(0.3), np.float32(1)),
+            "kind": weights.kind * kind * self._if_exchange(0.3),
             "substance": weights.substance * substance.astype(np.float32),
         }
 
@@ -171,6 +194,6 @@ class Scorer:
             lift[shelf.said_by(named[0], rows)] = 0.55 if len(named) > 1 or named[0] == ASSISTANT else 1
         if ASSISTANT not in named:
             # Memories are mostly the owner's words, and the best of a reply's many passages flatters it.
-            lift[self._by_owner & self._in_exchange] = 0.7
-            lift -= 0.2 * np.log(shelf.message["passages"][rows], dtype=np.float32) * self._by_assistant
+            lift[self._by_owner & self._in_exchange] = 1
+            lift -= 0.25 * np.log(shelf.message["passages"][rows], dtype=np.float32) * self._by_assistant
         return lift

@@ -1,0 +1,58 @@
+"""Makes the model calls that other services ask for, when the gateway says that chat can spare the model."""
+
+import asyncio
+import uuid
+from contextlib import suppress
+
+from famulus_agent.fitting import clip
+from famulus_agent.llm import Completion, ModelClient, count_tokens, read_object
+from famulus_common.bus.typed import Bus
+from famulus_common.contracts.background import Answered, AskModel, ReturnSlot, TakeSlot
+from famulus_common.contracts.models import Spend
+from famulus_common.errors import Unavailable
+
+ASK_EVERY_SECONDS = 0.25
+FRAME_TOKENS = 60
+
+
+class Background:
+    def __init__(self, bus: Bus, models: ModelClient) -> None:
+        self._bus = bus
+        self._models = models
+
+    async def ask(self, request: AskModel) -> Answered:
+        self._models.require_configured()
+        async with asyncio.timeout(request.timeout):
+            while not (completion := await self._try(request)):
+                await asyncio.sleep(ASK_EVERY_SECONDS)
+        return Answered(answer=read_object(completion), model=completion.model)
+
+    async def _try(self, request: AskModel) -> Completion | None:
+        """None if the slot is taken, or a chat came to need the model meanwhile."""
+        take = TakeSlot(call=uuid.uuid4().hex, shares_model=self._models.background_holds_up_chat)
+        if not (slot := await self._bus.request(take)).granted:
+            return None
+        calling = asyncio.create_task(self._call(request, slot.saved_model))
+        spent = None
+        try:
+            while not (await asyncio.wait([calling], timeout=ASK_EVERY_SECONDS))[0]:
+                if not (await self._bus.request(take)).granted:
+                    return None
+            completion = calling.result()
+            spent = Spend(purpose=request.purpose, model=completion.model, **dict(completion.usage))
+            return completion
+        finally:
+            calling.cancel()
+            with suppress(Unavailable):
+                await self._bus.request(ReturnSlot(call=take.call, spent=spent))
+
+    async def _call(self, request: AskModel, saved_model: str | None) -> Completion:
+        model = (await self._models.choose(None, saved_model)).model
+        limit = await self._models.background_limit(model)
+        max_tokens = min(request.max_tokens, limit // 3)
+        framing = count_tokens(f"{request.instruction} {request.json_schema}") + FRAME_TOKENS
+        messages = [
+            {"role": "system", "content": request.instruction},
+            {"role": "user", "content": clip(request.text, max(limit - max_tokens - framing, limit // 8))},
+        ]
+        return await self._models.ask_by_schema(model, messages, request.json_schema, max_tokens=max_tokens)

@@ -1,0 +1,68 @@
+"""Lets background work use the model one call at a time: after chat, and within the daily cap."""
+
+import time
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from famulus_common.contracts.background import OVER_DAILY_CAP, ReturnSlot, Slot, TakeSlot, UsageReport
+from famulus_common.contracts.base import Done
+from famulus_common.database import Database
+from famulus_common.errors import FamulusError
+from famulus_gateway.store import preferences, usage
+from famulus_gateway.turns import Turns
+
+LEASE_SECONDS = 5.0
+# A call that would end about as soon as it could be stopped is left to end.
+GRACE_SECONDS = 3.0
+# Messages often come in quick succession.
+QUIET_SECONDS = 0.5
+
+
+class Slots:
+    def __init__(self, database: Database, turns: Turns, zone: ZoneInfo, daily_cap: int) -> None:
+        self._database = database
+        self._turns = turns
+        self._zone = zone
+        self._daily_cap = daily_cap
+        self._holder: str | None = None
+        self._taken_at = self._renewed_at = 0.0
+
+    async def take(self, request: TakeSlot) -> Slot:
+        now = time.monotonic()
+        if self._holder == request.call:
+            self._renewed_at = now
+            in_the_way = (
+                request.shares_model and self._turns.unfinished and now > self._taken_at + GRACE_SECONDS
+            )
+            return Slot(granted=not in_the_way)
+        if await self._database.read(usage.background_since, self._midnight()) >= self._daily_cap:
+            raise FamulusError(
+                f"Background work has used today's {self._daily_cap:,} tokens, and goes on tomorrow.",
+                "Raise FAMULUS_DAILY_TOKENS to go on now.",
+                code=OVER_DAILY_CAP,
+                status=429,
+            )
+        chatting = self._turns.unfinished or now < self._turns.last_finished_at + QUIET_SECONDS
+        if (request.shares_model and chatting) or (self._holder and now < self._renewed_at + LEASE_SECONDS):
+            return Slot(granted=False)
+        self._holder, self._taken_at, self._renewed_at = request.call, now, now
+        return Slot(granted=True, saved_model=(await self._database.read(preferences.read)).model)
+
+    async def give_back(self, request: ReturnSlot) -> Done:
+        if request.spent:
+            await self._database.write(usage.record, [request.spent])
+        if self._holder == request.call:
+            self._holder = None
+        return Done()
+
+    async def report(self, days: int) -> UsageReport:
+        return UsageReport(
+            days=days,
+            purposes=await self._database.read(usage.by_purpose, self._midnight(days - 1)),
+            background_today=await self._database.read(usage.background_since, self._midnight()),
+            daily_cap=self._daily_cap,
+        )
+
+    def _midnight(self, days_ago: int = 0) -> float:
+        day = datetime.now(self._zone) - timedelta(days=days_ago)
+        return day.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
