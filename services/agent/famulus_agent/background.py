@@ -23,7 +23,7 @@ class Background:
     async def ask(self, request: AskModel) -> Answered:
         self._models.require_configured()
         async with asyncio.timeout(request.timeout):
-            while not (completion := await self._try(request)):
+            while not (completion := await self._try(request)):  # noqa: ASYNC110
                 await asyncio.sleep(ASK_EVERY_SECONDS)
         return Answered(answer=read_object(completion), model=completion.model)
 

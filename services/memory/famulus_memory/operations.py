@@ -20,6 +20,7 @@ from famulus_common.contracts.memory import (
     RemoveSpace,
     ResetRecent,
     TurnContext,
+    Wording,
 )
 from famulus_common.database import Database
 from famulus_memory import record
@@ -55,7 +56,7 @@ class Operations:
 
     async def read_excerpts(self, request: ReadExcerpts) -> Excerpts:
         texts = await self.database.read(lambda db: [record.excerpt(db, one) for one in request.excerpts])
-        return Excerpts(texts=texts)
+        return Excerpts(wordings=[None if text is None else Wording(text=text) for text in texts])
 
     async def remove_space(self, request: RemoveSpace) -> Removed:
         return Removed(removed=await self.store.remove_space(request.space))
@@ -72,6 +73,10 @@ class Operations:
         return MemoryStats(
             messages=sum(space.messages for space in spaces),
             spaces=spaces,
+            facts=0,
+            notes=0,
+            awaiting_review=0,
+            awaiting_distilling=0,
             embedding_model=self.indexes.model,
             vectors=vectors,
             awaiting_vectors=waiting,

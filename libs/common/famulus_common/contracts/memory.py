@@ -30,6 +30,8 @@ def _end_of_day(value: Any) -> Any:
 Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARS), NotBlank]
 # With no offset, it is read in the owner's zone.
 Moment = Annotated[datetime, AfterValidator(_in_range)]
+# A date means the end of that day.
+AsOf = Annotated[Moment, BeforeValidator(_end_of_day)]
 Query = Annotated[str, Field(max_length=limits.CHAT_MESSAGE_CHARS), NotBlank]
 
 
@@ -62,10 +64,13 @@ class AddMessages(Operation[Added]):
 
     space: Name = MAIN_SPACE
     messages: list[NewMessage] = Field(min_length=1, max_length=limits.IMPORTED_MESSAGES)
+    distil: bool = Field(
+        False, description="Also learn facts from the owner's messages, later. For `main` only."
+    )
 
 
 class Hit(Message):
-    kind: Literal["message"] = "message"
+    kind: Literal["message", "fact", "note", "summary"] = "message"
     id: str
     text: str = Field(description="The message; of a very long one, the part that matched.")
     span: tuple[int, int] = Field(description="Where `text` starts and ends in the message.")
@@ -75,6 +80,9 @@ class Hit(Message):
     thread: str = Field(description="`session:ID` for what was said in a chat session.")
     speaker: str
     at: AwareDatetime
+    why: str = Field(
+        "", description="For a fact: its source sentence, when that was said, and what it replaced."
+    )
 
 
 class Recalled(Message):
@@ -101,7 +109,7 @@ class Recall(UpToDate, Operation[Recalled]):
         max_length=limits.CHAT_MESSAGE_CHARS,
         description="The question before, which a follow-up leans on.",
     )
-    as_of: Annotated[Moment, BeforeValidator(_end_of_day)] | None = Field(
+    as_of: AsOf | None = Field(
         None, description="Leave out what was said later. A date means the end of that day."
     )
 
@@ -135,14 +143,20 @@ class RecallForTurn(UpToDate, Operation[TurnContext]):
 
 
 class Excerpt(Message):
+    kind: str
     space: str
     id: str
     span: tuple[int, int]
 
 
+class Wording(Message):
+    text: str
+    why: str = ""
+
+
 class Excerpts(Message):
-    # None for a message that memory no longer has.
-    texts: list[str | None]
+    # None for what memory no longer has.
+    wordings: list[Wording | None]
 
 
 class ReadExcerpts(Operation[Excerpts]):
@@ -166,6 +180,10 @@ class SpaceStats(Message):
 class MemoryStats(Message):
     messages: int
     spaces: list[SpaceStats]
+    facts: int = Field(description="Those that hold now.")
+    notes: int
+    awaiting_review: int
+    awaiting_distilling: int
     embedding_model: str
     vectors: Literal["ready", "catching_up", "loading", "unavailable", "off"]
     awaiting_vectors: int = Field(description="Passages that only keywords find so far.")

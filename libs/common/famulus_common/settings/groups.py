@@ -165,6 +165,11 @@ class MemorySettings(SettingsGroup):
     recall_chars: int = Field(
         6000, ge=200, le=200_000, description="The most recalled text that a turn gets, in characters."
     )
+    memory_approval: Annotated[Literal["doubtful", "sensitive", "all"], BeforeValidator(_lower)] = Field(
+        "doubtful",
+        description="Which facts wait for approval: `doubtful` ones, `sensitive` ones too, or `all`, "
+        "under which a turn gets nothing that was not approved.",
+    )
 
 
 GROUPS: tuple[type[SettingsGroup], ...] = (CoreSettings, LlmSettings, MemorySettings)

@@ -134,7 +134,7 @@ class ModelClient:
     def background_holds_up_chat(self) -> bool:
         """Hosted providers serve calls side by side; a server of the owner's own may not."""
         chat, background = self._chat.server, self._link(self._background_server).server
-        return chat.base_url == background.base_url and not (chat.provider and not chat.provider.local)
+        return chat.url == background.url and not (chat.provider and not chat.provider.local)
 
     async def warnings(self, model: str) -> list[str]:
         warning = await self._context_warning(model)

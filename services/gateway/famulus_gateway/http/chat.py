@@ -9,8 +9,8 @@ from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
 
 from famulus_common.contracts.chat import ChatRequest, Notice, Progress, Turn, TurnOptions
-from famulus_common.contracts.memory import Excerpt, ReadExcerpts
-from famulus_common.errors import FamulusError, Unavailable
+from famulus_common.contracts.memory import Excerpt, ReadExcerpts, Wording
+from famulus_common.errors import Unavailable
 from famulus_gateway.gateway import Gateway
 from famulus_gateway.live import LiveTurn
 from famulus_gateway.store import turns
@@ -33,13 +33,13 @@ def add_chat_routes(router: APIRouter, gateway: Gateway) -> None:
         trace = turn.debug
         if trace is None or all(hit.text for hit in trace.recalled):
             return turn
-        texts: list[str | None] = ["(memory is not available)"] * len(trace.recalled)
-        with suppress(FamulusError):
-            excerpts = [Excerpt(space=hit.space, id=hit.id, span=hit.span) for hit in trace.recalled]
-            texts = (await gateway.ask(ReadExcerpts(excerpts=excerpts))).texts
+        wordings: list[Wording | None] = [Wording(text="(memory is not available)")] * len(trace.recalled)
+        with suppress(Unavailable):
+            excerpts = [Excerpt.model_validate(hit, from_attributes=True) for hit in trace.recalled]
+            wordings = (await gateway.ask(ReadExcerpts(excerpts=excerpts))).wordings
         recalled = [
-            hit.model_copy(update={"text": text or "(no longer stored)"})
-            for hit, text in zip(trace.recalled, texts, strict=True)
+            hit.model_copy(update=dict(wording or Wording(text="(no longer stored)")))
+            for hit, wording in zip(trace.recalled, wordings, strict=True)
         ]
         return turn.model_copy(update={"debug": trace.model_copy(update={"recalled": recalled})})
 

@@ -88,7 +88,7 @@ def save_summary(db: Connection, row: Row, summary: Summary) -> None:
 def finish(db: Connection, row: Row, outcome: Outcome) -> bool:
     """Store the outcome. Returns whether the turn is part of the transcript."""
     now = time.time()
-    references = [hit.model_copy(update={"text": ""}) for hit in outcome.trace.recalled]
+    references = [hit.model_copy(update={"text": "", "why": ""}) for hit in outcome.trace.recalled]
     trace = outcome.trace.model_copy(update={"prompt": None, "recalled": references})
     notices = [remark.text for remark in outcome.remarks if not _already_said(db, row["session"], remark)]
     db.execute(

@@ -1,0 +1,57 @@
+"""Forgetting: a job of the gateway, which every service that stores text takes part in."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from famulus_common.contracts.base import Message, NotBlank, Operation
+from famulus_common.contracts.memory import UpToDate
+
+MOST_EXAMPLES = 20
+
+
+class ForgetRequest(Message):
+    about: Annotated[str, Field(max_length=500), NotBlank]
+    confirm: bool = Field(False, description="Without it, nothing is erased.")
+
+
+class Erasure(Message):
+    # By what was touched, in the plural: `messages`, `facts`, `notes`, `summaries`, `replies`, `titles`.
+    counts: dict[str, int] = {}
+    # In a preview only: some of the sentences and facts that would go.
+    examples: list[str] = []
+
+
+class Forgotten(Erasure):
+    status: Literal["preview", "erased", "waiting"]
+    phrases: list[str] = Field([], description="In a preview, all that is looked for, such as a name too.")
+    waiting_for: list[str] = Field([], description="Services that are down, and erase it when they return.")
+    notices: list[str] = []
+
+
+class Phrases(Message):
+    phrases: list[str]
+
+
+class WidenPhrase(UpToDate, Operation[Phrases]):
+    """The phrase, then the other names that memory knows the same thing by."""
+
+    service = "memory"
+    name = "widen_phrase"
+    timeout = 120.0
+
+    about: str
+
+
+class Erase(UpToDate, Operation[Erasure]):
+    """Every sentence that matches a phrase goes, from the record and from all made of it.
+
+    Once it has answered, the words are in none of the service's files. A repeat does no harm.
+    """
+
+    service = None
+    name = "erase"
+    timeout = 600.0
+
+    phrases: list[str]
+    preview: bool
