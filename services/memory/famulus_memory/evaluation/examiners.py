@@ -9,10 +9,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from famulus_common.bus.typed import Bus
 from famulus_common.contracts.background import AskModel
 from famulus_common.contracts.memory import OWNER
+from famulus_common.errors import FamulusError
 from famulus_memory.evaluation.subjects import Statement, Subject
 from famulus_search.analysis import terms, words
 
 PURPOSE = "evaluation"
+# Error codes that spoil one question, not the run.
+UNUSABLE_REPLY = ("model.bad_output", "model.empty")
 LONGEST_QUESTION = 300
 # A question that shares a run of this many words with its statement is a copy of it.
 COPIED_WORDS = 6
@@ -109,13 +112,18 @@ class ModelExaminer:
 
     async def _ask(self, instruction: str, text: str, shape: type[Shape]) -> Shape | None:
         schema = shape.model_json_schema() | {"additionalProperties": False}
-        reply = await self._bus.request(
-            AskModel(purpose=PURPOSE, instruction=instruction, text=text, json_schema=schema, max_tokens=300)
+        ask = AskModel(
+            purpose=PURPOSE, instruction=instruction, text=text, json_schema=schema, max_tokens=300
         )
-        self.model = reply.model
         try:
+            reply = await self._bus.request(ask)
+            self.model = reply.model
             return shape.model_validate(reply.answer)
         except ValidationError:
+            return None
+        except FamulusError as error:
+            if error.code not in UNUSABLE_REPLY:
+                raise
             return None
 
 
