@@ -3,11 +3,26 @@
 import re
 from collections.abc import Iterator
 
+import regex
+
 Span = tuple[int, int]
 
 PASSAGE_CHARS = 500
 
 _BREAK = re.compile(r"(?<=[.!?…।؟])[\"')\]]*\s+|(?<=[。！？])|\n\s*")
+# Matched at the space after a full stop that does not end the sentence.
+_GOES_ON = regex.compile(
+    r"""
+    (?<=\b(?:(?i:dr|mr|mrs|mx|prof|vs|cf|e\.g|i\.e)|Ms|Rev|Fr|Capt|Lt|Sgt|Col|Gen|Mt|Mme|Smt)\.)
+    | (?<=^[ \t]{0,8}\d{1,2}\.)  # the number of an item in a list
+    # These can end a sentence too, so the next word decides.
+    | (?<=\b(?:(?i:etc|approx|incl|dept|appt|apt|tel|fig|vol|inc|ltd|co|jr|sr|st|rd|ave|\p{L}\.\p{L})
+        |No|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec|Mon|Tues?|Wed|Thur?s?|Fri)\.) (?=\ +(?!i\b)[\p{Ll}\d])
+    | (?<=(?<![\w'’°])(?:St|(?!I)\p{Lu})\.)
+        (?!\ +(?:I|It|My|We|Our|You|He|She|His|Her|They|The|This|That|There|Then|And|But|So|Also|What|How)\b)
+    """,
+    regex.VERBOSE | regex.MULTILINE,
+)
 _QUESTION_MARK = re.compile(r"[?？؟]\W{0,5}$")
 # People often leave the mark out.
 _QUESTION_OPENING = re.compile(
@@ -22,6 +37,8 @@ _QUESTION_OPENING = re.compile(
 def sentence_spans(text: str) -> Iterator[Span]:
     start = 0
     for gap in _BREAK.finditer(text):
+        if gap.group() == " " and _GOES_ON.match(text, gap.start()):
+            continue
         if text[start : gap.end()].strip():
             yield start, gap.start() + len(gap.group().rstrip())
         start = gap.end()
