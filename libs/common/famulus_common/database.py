@@ -4,13 +4,15 @@ import asyncio
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+from famulus_common.erasing import purge
 from famulus_common.errors import FamulusError
 
 P = ParamSpec("P")
@@ -72,6 +74,15 @@ class Database:
             self._writer, copy_context().run, self._commit, lambda db: work(db, *args, **kwargs)
         )
 
+    async def purge(self) -> None:
+        """Leave no trace in the files of what has been deleted. Writes wait meanwhile."""
+
+        def run() -> None:
+            with self._explained() as db:
+                purge(db)
+
+        await self._loop.run_in_executor(self._writer, run)
+
     def after_commit(self, callback: Callable[[], None]) -> None:
         """From inside `write`: call back on the event loop if the transaction commits.
 
@@ -96,11 +107,14 @@ class Database:
         return result
 
     def _transaction(self, begin: str, work: Callable[[Connection], T]) -> T:
+        with self._explained() as db, db:
+            db.execute(begin)
+            return work(db)
+
+    @contextmanager
+    def _explained(self) -> Iterator[Connection]:
         try:
-            db = self._connection()
-            with db:
-                db.execute(begin)
-                return work(db)
+            yield self._connection()
         except sqlite3.DatabaseError as error:
             if explained := _explain(error, self.path):
                 raise explained from error
