@@ -22,6 +22,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 DONE = "data: [DONE]\n\n"
+NO_FACTS = '{"facts": []}'
 _call_numbers = itertools.count(1)
 
 
@@ -130,6 +131,10 @@ class ModelServer:
         # The bodies of chat-completion calls, and every request of any kind.
         self.requests = []
         self.visits = []
+        # Memory extracts facts in the background, at moments that no test controls. Those calls are
+        # kept out of `requests` and the script, and are answered by `extract`, which is like `default`.
+        self.extractions = []
+        self.extract = says(NO_FACTS)
         # Set once a client has gone away in the middle of a reply.
         self.abandoned = threading.Event()
         self._script = deque()
@@ -157,8 +162,9 @@ class ModelServer:
         """Forgets what one test scripted and sent, for the next that shares the server."""
         self._script.clear()
         self.requests.clear()
+        self.extractions.clear()
         self.abandoned.clear()
-        self.default, self.key = says("OK"), None
+        self.default, self.extract, self.key = says("OK"), says(NO_FACTS), None
 
     def wait_for_requests(self, count, timeout=20):
         """Blocks, so an async test calls it through `asyncio.to_thread`."""
@@ -172,15 +178,19 @@ class ModelServer:
         refusal = fails(401, {"error": {"message": "Incorrect API key.", "code": "invalid_api_key"}})
         if (visit.method, visit.path) != ("POST", "/v1/chat/completions"):
             return refusal if refused else self._page(visit.path)
+        extracting = _asks_for_facts(body)
         with self._arrival:
-            self.requests.append(body)
+            (self.extractions if extracting else self.requests).append(body)
             self._arrival.notify_all()
             if refused:
                 return refusal
             if objection := _template_objection(body["messages"]):
                 return fails(400, {"error": {"message": objection, "type": "invalid_request_error"}})
-            reply = self._script.popleft() if self._script else self.default
+            reply = self.extract if extracting else self._next_reply()
         return reply if isinstance(reply, Reply) else reply(body)
+
+    def _next_reply(self):
+        return self._script.popleft() if self._script else self.default
 
     def _page(self, path):
         ollama = self.ollama_context is not None
@@ -196,6 +206,11 @@ class ModelServer:
             loaded = [{"name": name, "model": name, "context_length": self.ollama_context} for name in names]
             return answers({"models": loaded})
         return fails(404, "404 page not found")
+
+
+def _asks_for_facts(body):
+    schema = (body.get("response_format") or {}).get("json_schema", {}).get("schema", {})
+    return "facts" in schema.get("properties", {})
 
 
 def _template_objection(messages):
@@ -248,7 +263,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         model = self.server.model
         length = int(self.headers["Content-Length"] or 0)
-        self.raw_body = self.rfile.read(length)
+        self.raw_body, self.body = self.rfile.read(length), {}
         try:
             if len(self.raw_body) < length:
                 raise ConnectionAbortedError
@@ -256,7 +271,8 @@ class _Handler(BaseHTTPRequestHandler):
             model._reply_to(Visit(self.command, self.path, self.headers), self.body).send(self)
         except ConnectionError:
             self.close_connection = True
-            model.abandoned.set()
+            if not _asks_for_facts(self.body):
+                model.abandoned.set()
 
     def do_POST(self):
         self.do_GET()
