@@ -66,6 +66,15 @@ def test_a_key_can_be_written_in_several_ways_and_changed_in_place(load, home, t
     assert (home / "config.toml").stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.parametrize("toml", ['llm_modle = "m"', '[llm]\nmodle = "m"', '"llm.modle" = "m"'])
+def test_a_misspelt_key_can_be_removed_if_the_file_has_it(home, toml):
+    (home / "config.toml").write_text(f"port = 9\n{toml}\n")
+    update_config_file(home, {"LLM_MODLE": None})
+    assert read_config_file(home) == {"port": 9}
+    with pytest.raises(BadSetting, match="Did you mean llm_model"):
+        update_config_file(home, {"llm_modle": None})
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_files_saved_on_windows_are_read(load, encoding):
     config = load('llm_model = "modèle"\r\n', "FAMULUS_PORT=2\r\n", encoding)

@@ -17,9 +17,13 @@ def config_path(home: Path) -> Path:
     return home / "config.toml"
 
 
+def _plain(name: str) -> str:
+    return name.lower().replace(".", "_").replace("-", "_").removeprefix("famulus_")
+
+
 def setting_key(name: str) -> str:
     """`FAMULUS_LLM_MODEL`, `llm.model` and `llm-model` all mean `llm_model`."""
-    key = name.lower().replace(".", "_").replace("-", "_").removeprefix("famulus_")
+    key = _plain(name)
     if key == "home":
         raise BadSetting("config.toml lives in the home folder and cannot move it.", "Set FAMULUS_HOME.")
     if key not in KEYS:
@@ -37,34 +41,38 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield prefix + name, value
 
 
-def read_config_file(home: Path) -> dict[str, Any]:
-    path = config_path(home)
-    if not path.is_file():
-        return {}
+def _entries(path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(read_text(path))
-        return {setting_key(name): value for name, value in _flatten(table) if value != ""}
+        return dict(_flatten(tomllib.loads(read_text(path)))) if path.is_file() else {}
     except tomllib.TOMLDecodeError as error:
         raise BadSetting(f"{path} is not valid TOML: {error}.", 'Write text as name = "value".') from None
+
+
+def read_config_file(home: Path) -> dict[str, Any]:
+    path = config_path(home)
+    entries = _entries(path)
+    try:
+        return {setting_key(name): value for name, value in entries.items() if value != ""}
     except BadSetting as error:
         raise BadSetting(f"In {path}: {error.problem}", error.fix) from None
 
 
 def update_config_file(home: Path, changes: Mapping[str, str | int | float | None]) -> None:
-    """Set keys, or remove those given as None. The owner's comments and other lines are kept."""
+    """Set keys, or remove those given as None. The owner's comments and other lines are kept.
+
+    A key to remove may be a misspelt one, if the file has it.
+    """
     import tomlkit
 
     path = config_path(home)
-    read_config_file(home)
+    written = {_plain(name): name for name in _entries(path)}
     document = tomlkit.parse(read_text(path) if path.is_file() else "")
     for key, value in changes.items():
+        name = written.get(_plain(key)) or setting_key(key)
+        *parents, leaf = [name] if name in document else name.split(".")
         table: Any = document
-        leaf = key
-        for name, _ in list(_flatten(document)):
-            if setting_key(name) == key:
-                *parents, leaf = name.split(".")
-                for parent in parents:
-                    table = table[parent]
+        for parent in parents:
+            table = table[parent]
         if value is None:
             table.pop(leaf, None)
         else:
