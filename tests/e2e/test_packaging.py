@@ -12,7 +12,6 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from support.deployment import clean_environment
-from support.engines import missing
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -34,10 +33,10 @@ for point in Distribution.at(next(site.glob("*.dist-info"))).entry_points:
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     built = subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT], capture_output=True, text=True
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT],
+        capture_output=True,
+        text=True,
     )
-    if built.returncode and "No matching distribution" in built.stdout + built.stderr:
-        missing("hatchling", "building the wheel needs a connection to a package index")
     assert built.returncode == 0, built.stdout + built.stderr
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         yield wheel
