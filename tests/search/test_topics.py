@@ -116,7 +116,9 @@ def test_the_subject_is_what_follows_the_lead_in(about, subject):
     assert subject_of(about) == subject
 
 
-@pytest.mark.parametrize("about", ["everything", "it", "everything about me", "all of that", "?!", " "])
+@pytest.mark.parametrize(
+    "about", ["everything", "it", "everything about me", "all of that", "Mr Will", "?!", " "]
+)
 def test_stop_words_are_no_subject(about):
     with pytest.raises(Invalid, match="names nothing"):
         subject_of(about)

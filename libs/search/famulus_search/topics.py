@@ -45,7 +45,7 @@ def subject_of(about: str) -> str:
     """What "everything about my counselling" is about."""
     spaced = " ".join(about.split())
     subject = _LEAD_IN.sub("", spaced, count=1).strip(" .,;:!?\"'“”‘’")
-    if set(words(subject)) <= STOP_WORDS | {"everything", "anything", "something"}:
+    if set(words(_TITLE.sub(" ", subject))) <= STOP_WORDS | {"everything", "anything", "something"}:
         raise Invalid(
             "That names nothing to forget: it has only words that are in most sentences.",
             "Name a person, a place or a subject.",
