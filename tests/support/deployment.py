@@ -147,6 +147,17 @@ class Deployment:
         return False
 
 
+def files_holding(folder, *words):
+    """The files under the folder that hold any of these lower-case words, in any case."""
+    holding = []
+    for path in Path(folder).rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            content = path.read_bytes().decode(errors="ignore").lower()
+            if any(word in content for word in words):
+                holding.append(path.name)
+    return holding
+
+
 def until(events, wanted):
     """The events up to and including the first of that name."""
     seen = []

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from famulus_common.contracts.base import Operation, Reply
+from famulus_common.contracts.health import GetHealth
 from famulus_common.database import Database
 from famulus_common.errors import Unavailable
 from famulus_common.runtime import Runtime
+from famulus_gateway.forgetting.jobs import Forgetting
 from famulus_gateway.slots import Slots
 from famulus_gateway.turns import Turns
 
@@ -17,6 +19,7 @@ class Gateway:
     database: Database
     turns: Turns
     slots: Slots
+    forgetting: Forgetting
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     def disabled(self, service: str | None) -> bool:
@@ -28,4 +31,6 @@ class Gateway:
             raise Unavailable(
                 f"The {service} service is switched off.", "Take it out of FAMULUS_DISABLE.", code="disabled"
             )
+        if service and not isinstance(operation, GetHealth):
+            await self.forgetting.ensure_erased_in(service)
         return await self.runtime.bus.request(operation, to=service)

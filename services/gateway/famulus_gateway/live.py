@@ -13,10 +13,13 @@ class LiveTurn:
         self.turn = turn
         # The attempt that holds the lease; None while the turn is queued.
         self.attempt: int | None = None
+        # Set while the gateway answers it itself, which needs no lease.
+        self.with_gateway = False
         self.result: Turn | None = None
         self._renewed_at = 0.0
         self._received = 0
         self._events: list[Progress] = []
+        self._dropped = 0
         self._tokens: list[str] = []
         self._changed = asyncio.Event()
         self._ended = False
@@ -30,6 +33,10 @@ class LiveTurn:
     @property
     def text(self) -> str:
         return "".join(self._tokens)
+
+    @property
+    def queued(self) -> bool:
+        return self.attempt is None and not self.with_gateway
 
     def lapsed(self, lease_seconds: float) -> bool:
         return self.attempt is not None and time.monotonic() - self._renewed_at > lease_seconds
@@ -50,6 +57,13 @@ class LiveTurn:
             self._add(new)
         return self._received
 
+    def drop_events(self) -> None:
+        """Whoever follows from now on sees none of them, and whoever saw text is told that it is void."""
+        self._dropped += len(self._events)
+        self._events = []
+        if self._dropped:
+            self._add([Reset()])
+
     def end(self, result: Turn | None) -> None:
         """Without a result when the gateway stops first. With one, the tokens are made to add up to it."""
         if result:
@@ -63,16 +77,20 @@ class LiveTurn:
     async def follow(self, patience: float | None = None) -> AsyncIterator[list[Progress]]:
         """Every event from the first, in batches. An empty batch means `patience` seconds of quiet."""
         seen = 0
-        while not self._ended or seen < len(self._events):
-            if seen == len(self._events):
+        while not self._ended or seen < self._event_count:
+            if seen == self._event_count:
                 try:
                     async with asyncio.timeout(patience):
                         await self._changed.wait()
                 except TimeoutError:
                     yield []
                 continue
-            batch, seen = self._events[seen:], len(self._events)
+            batch, seen = self._events[max(seen - self._dropped, 0) :], self._event_count
             yield batch
+
+    @property
+    def _event_count(self) -> int:
+        return self._dropped + len(self._events)
 
     def _add(self, events: Iterable[Progress]) -> None:
         for event in events:

@@ -1,5 +1,7 @@
 """Starts the gateway."""
 
+import asyncio
+
 import structlog
 
 from famulus_common.contracts.background import ReturnSlot, TakeSlot
@@ -16,6 +18,8 @@ from famulus_common.home import write_private
 from famulus_common.logs import hide
 from famulus_common.runtime import Runtime, Service
 from famulus_common.tasks import keep_doing
+from famulus_gateway.forgetting.chat import ChatForgetting
+from famulus_gateway.forgetting.jobs import RETRY_FAILED_SECONDS, Forgetting
 from famulus_gateway.gateway import Gateway
 from famulus_gateway.http.app import build_app
 from famulus_gateway.http.auth import owner_token
@@ -51,7 +55,11 @@ async def start(runtime: Runtime) -> None:
     await runtime.serve(TakeSlot, slots.take)
     await runtime.serve(ReturnSlot, slots.give_back)
 
-    gateway = Gateway(runtime, database, turns, slots)
+    forgetting = Forgetting(database, turns, runtime.bus, settings.disable)
+    runtime.on_stop(forgetting.close)
+    runtime.spawn(_keep_forgetting(runtime, forgetting, ChatForgetting(database, turns, forgetting)))
+
+    gateway = Gateway(runtime, database, turns, slots, forgetting)
     server = HttpServer(build_app(gateway, token), listener)
 
     async def stop() -> None:
@@ -65,7 +73,17 @@ async def start(runtime: Runtime) -> None:
 
     runtime.on_stop(stop)
     runtime.add_check(check_bus)
+    runtime.add_check(forgetting.check)
     log.info("listening", url=url)
+
+
+async def _keep_forgetting(runtime: Runtime, forgetting: Forgetting, chat: ChatForgetting) -> None:
+    # A service of this process that has yet to start would be taken for one that is down.
+    await runtime.ready.wait()
+    await asyncio.gather(
+        keep_doing(forgetting.retry, "forgetting", pause=RETRY_FAILED_SECONDS),
+        keep_doing(chat.answer_next, "answering a request to forget"),
+    )
 
 
 gateway = Service(start, rank=-1)

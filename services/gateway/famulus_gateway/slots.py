@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 
 from famulus_common.contracts.background import OVER_DAILY_CAP, ReturnSlot, Slot, TakeSlot, UsageReport
 from famulus_common.contracts.base import Done
-from famulus_common.database import Database
-from famulus_common.errors import FamulusError
-from famulus_gateway.store import preferences, usage
+from famulus_common.database import Connection, Database
+from famulus_common.errors import FamulusError, Unavailable
+from famulus_gateway.store import forgets, preferences, usage
 from famulus_gateway.turns import Turns
 
 LEASE_SECONDS = 5.0
@@ -28,13 +28,17 @@ class Slots:
         self._taken_at = self._renewed_at = 0.0
 
     async def take(self, request: TakeSlot) -> Slot:
+        slot = await self._database.read(_terms)
+        return slot.model_copy(update={"granted": await self._grants(request)})
+
+    async def _grants(self, request: TakeSlot) -> bool:
         now = time.monotonic()
         if self._holder == request.call:
             self._renewed_at = now
             in_the_way = (
                 request.shares_model and self._turns.unfinished and now > self._taken_at + GRACE_SECONDS
             )
-            return Slot(granted=not in_the_way)
+            return not in_the_way
         if await self._database.read(usage.background_since, self._midnight()) >= self._daily_cap:
             raise FamulusError(
                 f"Background work has used today's {self._daily_cap:,} tokens, and goes on tomorrow.",
@@ -44,9 +48,9 @@ class Slots:
             )
         chatting = self._turns.unfinished or now < self._turns.last_finished_at + QUIET_SECONDS
         if (request.shares_model and chatting) or (self._holder and now < self._renewed_at + LEASE_SECONDS):
-            return Slot(granted=False)
+            return False
         self._holder, self._taken_at, self._renewed_at = request.call, now, now
-        return Slot(granted=True, saved_model=(await self._database.read(preferences.read)).model)
+        return True
 
     async def give_back(self, request: ReturnSlot) -> Done:
         if request.spent:
@@ -66,3 +70,9 @@ class Slots:
     def _midnight(self, days_ago: int = 0) -> float:
         day = datetime.now(self._zone) - timedelta(days=days_ago)
         return day.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+
+
+def _terms(db: Connection) -> Slot:
+    if forgets.owing(db):
+        raise Unavailable("Background work waits until what you asked to forget is erased.")
+    return Slot(granted=False, saved_model=preferences.read(db).model, forgets=forgets.progress(db))

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import structlog
 
@@ -31,9 +32,12 @@ from famulus_common.contracts.turns import (
 )
 from famulus_common.database import Connection, Database
 from famulus_common.errors import Conflict
+from famulus_gateway.forgetting.phrasing import is_plain_yes, subject_to_forget
 from famulus_gateway.live import LiveTurn
-from famulus_gateway.store import exchanges, sessions, turns
+from famulus_gateway.store import exchanges, forgets, sessions, turns
 from famulus_gateway.store.turns import Row
+
+T = TypeVar("T")
 
 CHECKS_PER_LEASE = 20
 # A turn that takes down agent after agent must not hold up its session for ever.
@@ -42,6 +46,12 @@ GIVEN_UP = Outcome(
     status="failed",
     error="agent_lost",
     remarks=[Remark(text="The agent kept stopping during this turn. Your message is kept; try /retry.")],
+)
+FORGOTTEN = Outcome(
+    status="cancelled", remarks=[Remark(text="This message was forgotten before it was answered.")]
+)
+WITHOUT_RECALL = Remark(
+    text="Memory has yet to erase what you asked to forget, so this reply was made without memories."
 )
 
 log = structlog.get_logger()
@@ -59,6 +69,10 @@ class Turns:
         self._lease = lease
         self._stopping = False
         self._live: dict[str, LiveTurn] = {}
+        # Turns that are next in their session and need no agent. `resume` refills it after a crash.
+        self._commands: asyncio.Queue[str] = asyncio.Queue()
+        # Keeps text that was read before a `rewrite` from being stored after it.
+        self._rewriting = asyncio.Lock()
         self.watermark: int | None = None
         self.last_finished_at = 0.0
 
@@ -74,6 +88,8 @@ class Turns:
             if row["status"] == "running":
                 # Its agent may have outlived the last gateway.
                 live.lease_to(row["attempt"])
+            elif row["command"]:
+                self._commands.put_nowait(row["id"])
 
     def stop(self) -> None:
         self._stopping = True
@@ -92,10 +108,25 @@ class Turns:
         return LiveTurn.finished(await self._database.read(turns.view, turn))
 
     async def cancel(self, turn: str) -> Turn:
-        if live := self._live.get(turn):
-            outcome = Outcome(status="cancelled", reply=live.text, author="model" if live.text else None)
-            await self._database.write(lambda db: self._finish(db, turns.find(db, turn), outcome))
+        async with self._rewriting:
+            if live := self._live.get(turn):
+                outcome = Outcome(status="cancelled", reply=live.text, author="model" if live.text else None)
+                await self._database.write(lambda db: self._finish(db, turns.find(db, turn), outcome))
         return await self._database.read(turns.view, turn)
+
+    async def rewrite(self, change: Callable[[Connection], T]) -> T:
+        """Change stored text and, in the same transaction, void all that was being made from the old."""
+        async with self._rewriting:
+            return await self._database.write(self._rewrite, change)
+
+    async def answer_command(self, answer: Callable[[Row], Awaitable[Outcome]]) -> None:
+        """Waits for a turn that is the gateway's own to answer, and sees it to its end."""
+        turn = await self._commands.get()
+        try:
+            await self._answer_command(turn, answer)
+        except Exception:
+            self._commands.put_nowait(turn)
+            raise
 
     async def claim(self, request: ClaimTurn) -> Claim:
         live = self._live.get(request.turn)
@@ -130,18 +161,51 @@ class Turns:
             log.warning("a lease lapsed", turn=turn, attempt=attempt)
             await self._database.write(self._lapse, turn, attempt)
 
+    async def _answer_command(self, turn: str, answer: Callable[[Row], Awaitable[Outcome]]) -> None:
+        if (live := self._live.get(turn)) is None:
+            return
+        row, progress = await self._database.read(
+            lambda db: (turns.next_in_line(db, int(live.session)), forgets.progress(db))
+        )
+        if row is None or row["id"] != turn:
+            return
+        live.with_gateway = True
+        outcome = await answer(row)
+
+        def finish(db: Connection) -> None:
+            if row["command"] == turns.PREVIEW and forgets.progress(db) != progress:
+                # The preview may quote what has been forgotten meanwhile.
+                self._offer(db, row)
+            else:
+                self._finish(db, turns.find(db, turn), outcome)
+
+        await self._database.write(finish)
+
+    def _rewrite(self, db: Connection, change: Callable[[Connection], T]) -> T:
+        result = change(db)
+        for row in turns.unfinished(db):
+            if row["status"] == "running":
+                self._requeue(db, row, lapsed=False)
+            self._database.after_commit(partial(self._drop_events, row["id"]))
+            # A confirmation is blanked by the job that it starts, and still owes its receipt.
+            if not row["message"] and row["command"] != turns.CONFIRM:
+                self._finish(db, row, FORGOTTEN)
+        return result
+
     def _submit(self, db: Connection, request: ChatRequest) -> str:
         if repeat := turns.by_request(db, request.request_id):
-            if repeat["message"] != request.message:
+            if repeat["message"] != request.message and not repeat["redacted"]:
                 raise _reused(request)
             return str(repeat["id"])
         if request.session is None:
             session = sessions.create(db, request.message)
         else:
             session = sessions.find(db, request.session)["id"]
+            sessions.name_if_untitled(db, session, request.message)
         if changes := request.model_dump(include={"model", "system"}, exclude_none=True):
             sessions.change(db, session, SessionChange(**changes))
-        return self._enqueue(db, session, turns.add(db, session, request.message, request))
+        command = _command(db, session, request.message)
+        return self._enqueue(db, session, turns.add(db, session, request.message, request, command=command))
 
     def _retry(self, db: Connection, session_id: str, options: TurnOptions) -> str:
         session = sessions.find(db, session_id)["id"]
@@ -149,28 +213,41 @@ class Turns:
             if repeat["session"] != session or not repeat["replaces"]:
                 raise _reused(options)
             return str(repeat["id"])
-        last = turns.last_shown(db, session)
-        if last is None or turns.next_in_line(db, session):
+        if turns.next_in_line(db, session):
             raise Conflict(
                 "The last turn has not finished.", "Wait for it or cancel it.", code="turn_running"
             )
-        return self._enqueue(db, session, turns.add(db, session, last["message"], options, last["id"]))
+        if (last := turns.last_spoken(db, session)) is None:
+            raise Conflict(
+                "This session has no message left to answer again.",
+                "Send a new one.",
+                code="nothing_to_retry",
+            )
+        return self._enqueue(
+            db, session, turns.add(db, session, last["message"], options, replaces=last["id"])
+        )
 
     def _enqueue(self, db: Connection, session: int, turn: str) -> str:
         self._database.after_commit(partial(self._begin, LiveTurn(str(session), turn)))
         first = turns.next_in_line(db, session)
         if first and first["id"] == turn:
-            self._offer(db, turn)
+            self._offer(db, first)
         return turn
 
-    def _offer(self, db: Connection, turn: str) -> None:
-        self._outbox.add(db, TurnRequested(turn=turn), turn=turn)
+    def _offer(self, db: Connection, row: Row) -> None:
+        if row["command"]:
+            self._database.after_commit(partial(self._commands.put_nowait, row["id"]))
+        else:
+            self._outbox.add(db, TurnRequested(turn=row["id"]), turn=row["id"])
 
     def _claim(self, db: Connection, live: LiveTurn) -> Grant | None:
         row = turns.next_in_line(db, int(live.session))
-        if row is None or row["id"] != live.turn or row["status"] != "queued":
+        if row is None or row["id"] != live.turn or row["status"] != "queued" or row["command"]:
             return None
-        grant = turns.grant(db, row, exchanges.watermark(db) if self._remember else None)
+        if self._remember and "memory" in forgets.owing(db):
+            grant = turns.grant(db, row, None).model_copy(update={"remarks": [WITHOUT_RECALL]})
+        else:
+            grant = turns.grant(db, row, exchanges.watermark(db) if self._remember else None)
         self._database.after_commit(partial(live.lease_to, grant.attempt))
         return grant
 
@@ -186,7 +263,7 @@ class Turns:
     def _requeue(self, db: Connection, row: Row, *, lapsed: bool) -> None:
         turns.requeue(db, row, lapsed=lapsed)
         self._database.after_commit(lambda: self._live[row["id"]].lease_to(None))
-        self._offer(db, row["id"])
+        self._offer(db, row)
 
     def _finish(self, db: Connection, row: Row, outcome: Outcome) -> None:
         if row["finished_at"] is not None:
@@ -198,7 +275,7 @@ class Turns:
         result = turns.view(db, turn).model_copy(update={"debug": outcome.trace})
         self._database.after_commit(partial(self._end, result, watermark))
         if waiting := turns.next_in_line(db, row["session"]):
-            self._offer(db, waiting["id"])
+            self._offer(db, waiting)
 
     def _begin(self, live: LiveTurn) -> None:
         self._live[live.turn] = live
@@ -206,12 +283,22 @@ class Turns:
             live.end(None)
         log.info("turn stored", turn=live.turn, session=live.session)
 
+    def _drop_events(self, turn: str) -> None:
+        self._live[turn].drop_events()
+
     def _end(self, result: Turn, watermark: int | None) -> None:
         # The watermark moves first: whoever has seen the reply can recall it.
         self.watermark = watermark or self.watermark
         self.last_finished_at = time.monotonic()
         self._live.pop(result.turn).end(result)
         log.info("turn finished", turn=result.turn, status=result.status)
+
+
+def _command(db: Connection, session: int, message: str) -> str | None:
+    if subject_to_forget(message):
+        return turns.PREVIEW
+    previous = turns.latest(db, session) if is_plain_yes(message) else None
+    return turns.CONFIRM if previous and previous["command"] == turns.PREVIEW else None
 
 
 def _held(db: Connection, step: Step[Any]) -> Row:

@@ -10,6 +10,8 @@ from famulus_common.contracts.models import Spend, Usage
 # Codes of the errors that mean "not now", as opposed to a call that was made and failed.
 NO_MODEL = "model.not_configured"
 OVER_DAILY_CAP = "model.daily_cap"
+# Codes of the errors that come from what was asked, so that waiting will not help.
+UNUSABLE_REPLY = ("model.bad_output", "model.empty", "model.context_overflow")
 
 
 class Answered(Message):
@@ -37,10 +39,15 @@ class AskModel(Operation[Answered]):
 class Slot(Message):
     granted: bool
     saved_model: str | None = None
+    # Rises with every forget. A call that was waiting through one may hold forgotten text.
+    forgets: int = 0
 
 
 class TakeSlot(Operation[Slot]):
-    """Asks for the one slot for background calls, or renews it. Refused while a chat needs the model."""
+    """Asks for the one slot for background calls, or renews it. Not granted while a chat needs the model.
+
+    It fails with `Unavailable` while a service has yet to erase something forgotten.
+    """
 
     service = "gateway"
     name = "take_slot"

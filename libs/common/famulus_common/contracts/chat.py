@@ -107,6 +107,10 @@ class Sessions(Message):
     sessions: list[SessionSummary]
 
 
+class History(Message):
+    messages: list[str]
+
+
 class SessionChange(Message):
     """Fields left out stay as they are; a null model or system prompt goes back to the default."""
 

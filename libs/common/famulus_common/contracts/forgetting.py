@@ -8,6 +8,8 @@ from famulus_common.contracts.base import Message, NotBlank, Operation
 from famulus_common.contracts.memory import UpToDate
 
 MOST_EXAMPLES = 20
+# Besides the gateway, the services that store the owner's words. Each answers `Erase`.
+TEXT_KEEPERS = ("memory",)
 
 
 class ForgetRequest(Message):
@@ -16,7 +18,8 @@ class ForgetRequest(Message):
 
 
 class Erasure(Message):
-    # By what was touched, in the plural: `messages`, `facts`, `notes`, `summaries`, `replies`, `titles`.
+    # By what was touched, in the plural: `messages`, `facts`, `notes`, `summaries`, `replies`, `titles`
+    # and `prompts`, which are the system prompts of sessions.
     counts: dict[str, int] = {}
     # In a preview only: some of the sentences and facts that would go.
     examples: list[str] = []

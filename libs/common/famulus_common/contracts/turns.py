@@ -51,6 +51,12 @@ class Summary(Message):
     through: int
 
 
+class Remark(Message):
+    text: str
+    # Shown only if no earlier turn of the session showed it.
+    once: bool = False
+
+
 class Grant(Message):
     turn: str
     attempt: int
@@ -65,8 +71,10 @@ class Grant(Message):
     summary: Summary | None
     # The turn that this one answers again, if it is a retry.
     replaces: str | None
-    # The newest exchange's number; None while the gateway has memory switched off.
+    # The newest exchange's number; None while memory is switched off, or must not be asked.
     watermark: int | None
+    # What the gateway has to tell the owner along with the reply.
+    remarks: list[Remark] = []
 
 
 class Claim(Message):
@@ -118,12 +126,6 @@ class ReleaseTurn(Step[Done]):
 
     name = "release_turn"
     timeout = 2.0
-
-
-class Remark(Message):
-    text: str
-    # Shown only if no earlier turn of the session showed it.
-    once: bool = False
 
 
 class Outcome(Message):

@@ -9,6 +9,7 @@ from famulus_gateway.gateway import Gateway
 from famulus_gateway.http.auth import OPEN_PATHS, RequireToken
 from famulus_gateway.http.bodies import JsonRoute
 from famulus_gateway.http.chat import add_chat_routes
+from famulus_gateway.http.forgetting import add_forget_route
 from famulus_gateway.http.forwarder import add_forwarded_routes
 from famulus_gateway.http.problems import MEDIA_TYPE, Problem, install_problem_handlers
 from famulus_gateway.http.sessions import add_session_routes
@@ -48,6 +49,7 @@ def build_app(gateway: Gateway, token: str) -> FastAPI:
     )
     api = APIRouter(prefix="/api/v1", route_class=JsonRoute)
     add_chat_routes(api, gateway)
+    add_forget_route(api, gateway.forgetting)
     add_forwarded_routes(api, gateway)
     add_session_routes(api, gateway.database)
     add_status_routes(api, gateway)

@@ -50,7 +50,7 @@ def add_chat_routes(router: APIRouter, gateway: Gateway) -> None:
         yield _frame("turn", json.dumps({"session": live.session, "turn": live.turn}))
         told = False
         async for batch in live.follow(KEEP_ALIVE_SECONDS):
-            if not batch and live.attempt is None and not told:
+            if not batch and live.queued and not told:
                 told = True
                 yield _event(STILL_QUEUED)
             yield "".join(map(_event, batch)) or ": working\n\n"

@@ -4,7 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from famulus_common.contracts.chat import Preferences, Session, SessionChange, Sessions, SessionSummary
+from famulus_common.contracts.chat import (
+    History,
+    Preferences,
+    Session,
+    SessionChange,
+    Sessions,
+    SessionSummary,
+)
 from famulus_common.database import Database
 from famulus_gateway.store import preferences, sessions
 
@@ -31,6 +38,11 @@ def add_session_routes(router: APIRouter, database: Database) -> None:
         """Change a session's title, model or system prompt."""
         await database.write(sessions.change, id, body)
         return await database.read(sessions.summary, id)
+
+    @router.get("/history")
+    async def history(limit: Annotated[int, Query(ge=1, le=10_000)] = 200) -> History:
+        """The owner's latest chat messages in all sessions, newest first."""
+        return History(messages=await database.read(sessions.latest_messages, limit))
 
     @router.get("/preferences")
     async def get_preferences() -> Preferences:

@@ -5,6 +5,7 @@ import time
 from famulus_common.contracts.memory import ASSISTANT, OWNER, NewMessage
 from famulus_common.contracts.turns import Exchange, message_id, session_thread
 from famulus_common.database import Connection
+from famulus_common.secrets import find_secrets, masked
 
 PAGE = 100
 PAGE_CHARS = 2_000_000
@@ -28,7 +29,8 @@ def after(db: Connection, number: int) -> list[Exchange]:
         said = [(message_id(turn["id"], "user"), OWNER, turn["message"], turn["created_at"])]
         # A reply made of quoted memories would only store them twice.
         if turn["author"] == "model":
-            said.append((message_id(turn["id"], "assistant"), ASSISTANT, turn["reply"], turn["finished_at"]))
+            reply = _without_echoes(turn["reply"], turn["message"])
+            said.append((message_id(turn["id"], "assistant"), ASSISTANT, reply, turn["finished_at"]))
         replaced = turn["replaces"]
         page.append(
             Exchange(
@@ -36,6 +38,7 @@ def after(db: Connection, number: int) -> list[Exchange]:
                 messages=[
                     NewMessage(id=id_, thread=thread, speaker=speaker, text=text, at=at)
                     for id_, speaker, text, at in said
+                    if text
                 ],
                 replaces=[message_id(replaced, "user"), message_id(replaced, "assistant")]
                 if replaced
@@ -46,3 +49,9 @@ def after(db: Connection, number: int) -> list[Exchange]:
         if chars > PAGE_CHARS:
             break
     return page
+
+
+def _without_echoes(reply: str, message: str) -> str:
+    """Recalled apart from its message, a secret that a reply repeats could not be told for one."""
+    secrets = find_secrets(message)
+    return masked(reply, secrets) if secrets else reply

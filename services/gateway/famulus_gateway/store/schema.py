@@ -11,6 +11,7 @@ MIGRATIONS = [
         CREATE TABLE session (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             title TEXT NOT NULL,
+            titled_by_owner INTEGER NOT NULL DEFAULT 0,
             created_at REAL NOT NULL,
             updated_at REAL NOT NULL,
             model TEXT,
@@ -24,7 +25,10 @@ MIGRATIONS = [
             number INTEGER PRIMARY KEY AUTOINCREMENT,
             id TEXT NOT NULL UNIQUE,
             session INTEGER NOT NULL REFERENCES session,
-            request_id TEXT UNIQUE,
+            -- A digest, since a client may put words in its request id.
+            request_digest BLOB UNIQUE,
+            -- Set for a turn that the gateway answers itself: a request to forget, or its confirmation.
+            command TEXT,
             debug INTEGER NOT NULL,
             status TEXT NOT NULL DEFAULT 'queued',
             attempt INTEGER NOT NULL DEFAULT 0,
@@ -38,7 +42,9 @@ MIGRATIONS = [
             author TEXT,
             error TEXT,
             notices TEXT NOT NULL DEFAULT '[]',
+            -- Empty once all of it is forgotten.
             message TEXT NOT NULL,
+            redacted INTEGER NOT NULL DEFAULT 0,
             reply TEXT NOT NULL DEFAULT '',
             -- Names what was recalled, without its text.
             trace TEXT
@@ -58,6 +64,20 @@ MIGRATIONS = [
 
         -- A turn is under its number, a title under minus its session's id.
         CREATE VIRTUAL TABLE session_search USING fts5(terms, session UNINDEXED, tokenize = 'ascii');
+
+        CREATE TABLE forget (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            -- The turn that confirmed it, if it was asked for in a chat.
+            turn TEXT,
+            phrases TEXT NOT NULL,
+            -- Whether memory has added the other names that it knows.
+            widened INTEGER NOT NULL,
+            -- The services that have yet to erase it.
+            owed TEXT NOT NULL,
+            counts TEXT NOT NULL DEFAULT '{}',
+            -- Whether this file was rewritten since the job last deleted something from it.
+            purged INTEGER NOT NULL DEFAULT 0
+        );
 
         CREATE TABLE preference (name TEXT PRIMARY KEY, value TEXT NOT NULL);
         """,

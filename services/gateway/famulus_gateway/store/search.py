@@ -1,6 +1,7 @@
 """Full-text search over sessions."""
 
 import re
+import sqlite3
 
 from famulus_common.database import Connection
 from famulus_search.analysis import terms
@@ -9,15 +10,16 @@ MOST_TERMS = 16
 WORDS_AROUND = 7
 
 
-def index_turn(db: Connection, session: int, number: int, text: str) -> None:
-    db.execute(
-        "INSERT OR REPLACE INTO session_search (rowid, terms, session) VALUES (?, ?, ?)",
-        (number, " ".join(terms(text, keep_stop_words=True)), session),
-    )
-
-
 def index_title(db: Connection, session: int, title: str) -> None:
-    index_turn(db, session, -session, title)
+    _index(db, session, -session, title)
+
+
+def refresh_turn(db: Connection, turn: sqlite3.Row) -> None:
+    if turn["hidden"] or turn["command"] or turn["finished_at"] is None:
+        remove_turn(db, turn["number"])
+    else:
+        reply = turn["reply"] if turn["author"] == "model" else ""
+        _index(db, turn["session"], turn["number"], f"{turn['message']} {reply}")
 
 
 def remove_turn(db: Connection, number: int) -> None:
@@ -49,3 +51,10 @@ def snippet(db: Connection, session: int, wanted: list[str]) -> str | None:
             start, end = max(position - WORDS_AROUND, 0), position + WORDS_AROUND + 1
             return "..." * (start > 0) + " ".join(pieces[start:end]) + "..." * (end < len(pieces))
     return None
+
+
+def _index(db: Connection, session: int, number: int, text: str) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO session_search (rowid, terms, session) VALUES (?, ?, ?)",
+        (number, " ".join(terms(text, keep_stop_words=True)), session),
+    )

@@ -9,14 +9,21 @@ from famulus_common.contracts.chat import Session, SessionChange, SessionMessage
 from famulus_common.contracts.models import Usage
 from famulus_common.database import Connection
 from famulus_common.errors import NotFound
+from famulus_common.secrets import masked
 from famulus_gateway.store import search
 
 TITLE_CHARS = 60
+# For a session whose every message is forgotten.
+UNTITLED = "Untitled"
+# Enough to hold the whole of a secret that starts within a title.
+OPENING_CHARS = 1000
+# A longer message was pasted, and nobody steps back to it with the arrow keys.
+HISTORY_CHARS = 20_000
 
 
 def title_from(message: str) -> str:
     """The opening words, so that naming a session costs no model call."""
-    opening = " ".join(message.strip()[: TITLE_CHARS * 4].split())
+    opening = " ".join(masked(message.strip()[:OPENING_CHARS]).split())
     if len(opening) <= TITLE_CHARS:
         return opening
     cut = opening[: TITLE_CHARS - 2]
@@ -30,6 +37,13 @@ def create(db: Connection, first_message: str) -> int:
         (title_from(first_message), now, now),
     ).fetchone()[0]
     return session
+
+
+def name_if_untitled(db: Connection, session: int, message: str) -> None:
+    db.execute(
+        "UPDATE session SET title = ? WHERE id = ? AND title = ? AND NOT titled_by_owner",
+        (title_from(message), session, UNTITLED),
+    )
 
 
 def find(db: Connection, session: str | int) -> sqlite3.Row:
@@ -49,6 +63,7 @@ def change(db: Connection, session: str | int, changes: SessionChange) -> None:
         if value or column != "title":
             db.execute(f"UPDATE session SET {column} = ? WHERE id = ?", (value or None, session))
     if changes.title:
+        db.execute("UPDATE session SET titled_by_owner = 1 WHERE id = ?", (session,))
         search.index_title(db, int(session), changes.title)
 
 
@@ -63,7 +78,10 @@ def transcript(db: Connection, session: str) -> Session:
         "SELECT * FROM turn WHERE session = ? AND NOT hidden ORDER BY number", (row["id"],)
     ):
         shared = {"turn": turn["id"], "status": turn["status"]}
-        messages.append(SessionMessage(role="user", text=turn["message"], at=turn["created_at"], **shared))
+        if turn["message"]:
+            messages.append(
+                SessionMessage(role="user", text=turn["message"], at=turn["created_at"], **shared)
+            )
         if turn["reply"]:
             messages.append(
                 SessionMessage(
@@ -88,6 +106,15 @@ def newest(db: Connection, query: str | None, limit: int, offset: int) -> list[S
         (json.dumps(search.matching_sessions(db, wanted)), limit, offset),
     )
     return [SessionSummary(**_describe(db, row), match=search.snippet(db, row["id"], wanted)) for row in rows]
+
+
+def latest_messages(db: Connection, limit: int) -> list[str]:
+    rows = db.execute(
+        "SELECT message FROM turn WHERE NOT hidden AND length(message) BETWEEN 1 AND ?"
+        " ORDER BY number DESC LIMIT ?",
+        (HISTORY_CHARS, limit),
+    )
+    return [message for (message,) in rows]
 
 
 def count(db: Connection) -> int:

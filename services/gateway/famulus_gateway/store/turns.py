@@ -1,5 +1,6 @@
 """A turn's row, from queued through running to finished."""
 
+import hashlib
 import json
 import sqlite3
 import time
@@ -14,6 +15,10 @@ from famulus_gateway.store import preferences, search, sessions, usage
 
 Row = sqlite3.Row
 
+PREVIEW, CONFIRM = "preview", "confirm"
+# Part of the conversation: not replaced by a retry, not wholly forgotten, and not about forgetting.
+_SPOKEN = "NOT hidden AND message != '' AND command IS NULL"
+
 
 def find(db: Connection, turn: str) -> Row:
     if row := _one(db, "id = ?", turn):
@@ -22,27 +27,40 @@ def find(db: Connection, turn: str) -> Row:
 
 
 def by_request(db: Connection, request_id: str | None) -> Row | None:
-    return _one(db, "request_id = ?", request_id)
+    return _one(db, "request_digest = ?", _digest(request_id))
 
 
 def next_in_line(db: Connection, session: int) -> Row | None:
     return _one(db, "session = ? AND finished_at IS NULL ORDER BY number", session)
 
 
-def last_shown(db: Connection, session: int) -> Row | None:
-    return _one(db, "session = ? AND NOT hidden ORDER BY number DESC", session)
+def last_spoken(db: Connection, session: int) -> Row | None:
+    return _one(db, f"session = ? AND {_SPOKEN} ORDER BY number DESC", session)
+
+
+def latest(db: Connection, session: int, *, before: int | None = None) -> Row | None:
+    return _one(db, "session = ?1 AND (?2 IS NULL OR number < ?2) ORDER BY number DESC", session, before)
 
 
 def unfinished(db: Connection) -> list[Row]:
-    return db.execute("SELECT id, session, status, attempt FROM turn WHERE finished_at IS NULL").fetchall()
+    return db.execute("SELECT * FROM turn WHERE finished_at IS NULL").fetchall()
 
 
-def add(db: Connection, session: int, message: str, options: TurnOptions, replaces: str | None = None) -> str:
-    turn, now = uuid.uuid4().hex[:16], time.time()
+def add(
+    db: Connection,
+    session: int,
+    message: str,
+    options: TurnOptions,
+    *,
+    replaces: str | None = None,
+    command: str | None = None,
+) -> str:
+    turn, now, digest = uuid.uuid4().hex[:16], time.time(), _digest(options.request_id)
     db.execute(
-        "INSERT INTO turn (id, session, request_id, debug, replaces, hidden, created_at, message)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (turn, session, options.request_id, options.debug, replaces, replaces is not None, now, message),
+        "INSERT INTO turn"
+        " (id, session, request_digest, command, debug, replaces, hidden, created_at, message)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (turn, session, digest, command, options.debug, replaces, replaces is not None, now, message),
     )
     db.execute("UPDATE session SET updated_at = ? WHERE id = ?", (now, session))
     return turn
@@ -51,7 +69,7 @@ def add(db: Connection, session: int, message: str, options: TurnOptions, replac
 def grant(db: Connection, row: Row, watermark: int | None) -> Grant:
     db.execute("UPDATE turn SET status = 'running', attempt = attempt + 1 WHERE id = ?", (row["id"],))
     session = sessions.find(db, row["session"])
-    shown = "FROM turn WHERE session = :session AND NOT hidden AND number < :number AND id IS NOT :replaces"
+    shown = f"FROM turn WHERE session = :session AND {_SPOKEN} AND number < :number AND id IS NOT :replaces"
     history = db.execute(
         f"SELECT number, id, message, iif(author = 'model', reply, '') AS reply {shown}"
         f" AND (number > :through OR number = (SELECT min(number) {shown})) ORDER BY number",
@@ -86,7 +104,7 @@ def save_summary(db: Connection, row: Row, summary: Summary) -> None:
 
 
 def finish(db: Connection, row: Row, outcome: Outcome) -> bool:
-    """Store the outcome. Returns whether the turn is part of the transcript."""
+    """Store the outcome. Returns whether the turn is part of the conversation."""
     now = time.time()
     references = [hit.model_copy(update={"text": "", "why": ""}) for hit in outcome.trace.recalled]
     trace = outcome.trace.model_copy(update={"prompt": None, "recalled": references})
@@ -106,6 +124,8 @@ def finish(db: Connection, row: Row, outcome: Outcome) -> bool:
         ),
     )
     usage.record(db, outcome.spent, row["number"])
+    if row["command"]:
+        return False
     if row["replaces"]:
         earlier = find(db, row["replaces"])
         # A retry that came to nothing must not cost the owner the reply they had.
@@ -113,8 +133,7 @@ def finish(db: Connection, row: Row, outcome: Outcome) -> bool:
             return False
         db.execute("UPDATE turn SET hidden = (id != ?1) WHERE id IN (?1, ?2)", (row["id"], earlier["id"]))
         search.remove_turn(db, earlier["number"])
-    reply = outcome.reply if outcome.author == "model" else ""
-    search.index_turn(db, row["session"], row["number"], f"{row['message']} {reply}")
+    search.refresh_turn(db, find(db, row["id"]))
     return True
 
 
@@ -141,6 +160,10 @@ def _already_said(db: Connection, session: int, remark: Remark) -> bool:
     return remark.once and db.execute(query, (session, remark.text)).fetchone() is not None
 
 
-def _one(db: Connection, condition: str, value: object) -> Row | None:
-    row: Row | None = db.execute(f"SELECT * FROM turn WHERE {condition} LIMIT 1", (value,)).fetchone()
+def _digest(request_id: str | None) -> bytes | None:
+    return None if request_id is None else hashlib.sha256(request_id.encode()).digest()
+
+
+def _one(db: Connection, condition: str, *values: object) -> Row | None:
+    row: Row | None = db.execute(f"SELECT * FROM turn WHERE {condition} LIMIT 1", values).fetchone()
     return row

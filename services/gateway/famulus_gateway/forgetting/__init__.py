@@ -1,0 +1,1 @@
+"""Erases a topic from every service, asked for over HTTP or in a chat."""

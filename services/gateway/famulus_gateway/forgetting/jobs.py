@@ -1,0 +1,204 @@
+"""Sees each forget through every service, however long one is away."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+import structlog
+
+from famulus_common.bus.typed import Bus
+from famulus_common.contracts.base import Operation, Reply
+from famulus_common.contracts.forgetting import (
+    MOST_EXAMPLES,
+    TEXT_KEEPERS,
+    Erase,
+    Forgotten,
+    WidenPhrase,
+)
+from famulus_common.contracts.health import Check, GetHealth
+from famulus_common.database import Connection, Database
+from famulus_common.errors import Conflict, FamulusError, Unavailable
+from famulus_common.tasks import Tasks, wait_for_signal
+from famulus_gateway.store import erasure, forgets, turns
+from famulus_gateway.store.forgets import Job
+from famulus_gateway.turns import Turns
+from famulus_search.topics import Topic, subject_of
+
+RETRY_SECONDS = 1.0
+# A service that is up and fails would redo its heavy work on every try.
+RETRY_FAILED_SECONDS = 30.0
+# How long a request waits for its service to finish erasing before it is refused.
+PATIENCE_SECONDS = 5.0
+# Memory has its own copy of each chat message, which is not a second message to the owner.
+COPIED_KINDS = ("messages", "replies")
+BACKUPS = "Backups made before now still hold it. Delete them, and make a new one."
+
+log = structlog.get_logger()
+
+
+class Forgetting:
+    def __init__(self, database: Database, turns: Turns, bus: Bus, disabled: Collection[str]) -> None:
+        self._database = database
+        self._turns = turns
+        self._bus = bus
+        self._disabled = disabled
+        self._tasks = Tasks()
+        self._round: asyncio.Task[None] | None = None
+        self._begun = asyncio.Event()
+        # What each service last failed with, unless it was merely away.
+        self._failures: dict[str, FamulusError] = {}
+
+    async def preview(self, about: str) -> Forgotten:
+        phrases, _ = await self._phrases(subject_of(about))
+        found = {"gateway": await self._database.read(erasure.preview, Topic(phrases))}
+        request = Erase(phrases=phrases, preview=True, watermark=self._turns.watermark)
+        for service in TEXT_KEEPERS:
+            with suppress(Unavailable):
+                await self.ensure_erased_in(service)
+                found[service] = await self._ask(request, service)
+        away = [service for service in TEXT_KEEPERS if service not in found]
+        examples = dict.fromkeys(example for part in found.values() for example in part.examples)
+        return Forgotten(
+            status="preview",
+            counts=_total(part.counts for part in found.values()),
+            examples=list(examples)[:MOST_EXAMPLES],
+            phrases=phrases,
+            waiting_for=away,
+            notices=[f"The {name} service is not available, so what it holds is not shown." for name in away],
+        )
+
+    async def erase(self, about: str, *, confirmed_by: str | None = None) -> Forgotten:
+        """The job begins in the transaction that erases the gateway's own text."""
+        phrases, widened = await self._phrases(subject_of(about))
+
+        def begin(db: Connection) -> int:
+            if confirmed_by:
+                if turns.find(db, confirmed_by)["finished_at"]:
+                    raise Conflict("The turn that confirmed it was cancelled.")
+                erasure.blank_turn(db, confirmed_by)
+            job = forgets.add(db, phrases, TEXT_KEEPERS, widened=widened, turn=confirmed_by)
+            forgets.confirm(db, job, "gateway", erasure.erase(db, Topic(phrases)))
+            self._database.after_commit(self._begun.set)
+            return job
+
+        return await self.receipt(await self._turns.rewrite(begin))
+
+    async def receipt(self, job_id: int) -> Forgotten:
+        """Once all that can be done now is done."""
+        if self._round:
+            # It may have listed the jobs before this one began.
+            await asyncio.wait([self._round])
+        await asyncio.shield(self._work_off())
+        job = await self._database.read(forgets.find, job_id)
+        return Forgotten(
+            status="waiting" if job.owed else "erased",
+            counts=_total(job.counts.values()),
+            waiting_for=job.owed,
+            notices=[*map(self._why_waiting, job.owed), BACKUPS],
+        )
+
+    async def ensure_erased_in(self, service: str) -> None:
+        """Refuses while the service could still serve forgotten words."""
+        if service not in TEXT_KEEPERS or service not in await self._database.read(forgets.owing):
+            return
+        if service not in self._failures:
+            await asyncio.wait([self._work_off()], timeout=PATIENCE_SECONDS)
+        if service in await self._database.read(forgets.owing):
+            raise Unavailable(
+                f"The {service} service has yet to erase something that you asked to forget.",
+                "It answers again once it has; `famulus status` shows whether it is up.",
+                code="forgetting",
+            )
+
+    async def retry(self) -> None:
+        await asyncio.shield(self._work_off())
+        pause = RETRY_FAILED_SECONDS if self._failures else RETRY_SECONDS
+        await wait_for_signal(self._begun, pause if await self._database.read(forgets.unfinished) else None)
+
+    async def check(self) -> Check:
+        if owing := await self._database.read(forgets.owing):
+            detail = " ".join(map(self._why_waiting, sorted(owing)))
+            return Check(name="forgetting", state="warning", detail=detail, fix="See that it runs.")
+        return Check(name="forgetting", state="ok", detail="nothing is waiting")
+
+    async def close(self) -> None:
+        await self._tasks.close()
+
+    def _work_off(self) -> asyncio.Task[None]:
+        """One round runs at a time, and is shared by all who wait for it."""
+
+        async def work() -> None:
+            for job in await self._database.read(forgets.unfinished):
+                await self._advance(job)
+
+        if self._round is None or self._round.done():
+            self._round = self._tasks.spawn(work())
+        return self._round
+
+    async def _advance(self, job: Job) -> None:
+        if not job.widened and (phrases := await self._try(self._widening(job.phrases[0]), "memory")):
+            job = await self._turns.rewrite(lambda db: _widen(db, job, phrases.phrases))
+        for service in job.owed:
+            # Once memory has erased, it no longer knows the other names.
+            if service == "memory" and not job.widened:
+                continue
+            request = Erase(phrases=job.phrases, preview=False, watermark=self._turns.watermark)
+            if erased := await self._try(request, service):
+                job = await self._database.write(forgets.confirm, job.id, service, erased)
+                log.info("a service has forgotten", job=job.id, by=service)
+        if not job.purged:
+            await self._database.purge()
+            await self._database.write(forgets.mark_purged, job.id)
+
+    async def _phrases(self, subject: str) -> tuple[list[str], bool]:
+        """What to look for, and whether memory was there to add the other names."""
+        with suppress(Unavailable):
+            await self.ensure_erased_in("memory")
+            if wider := await self._try(self._widening(subject), "memory"):
+                return list(dict.fromkeys([subject, *wider.phrases])), True
+        return [subject], False
+
+    def _widening(self, subject: str) -> WidenPhrase:
+        return WidenPhrase(about=subject, watermark=self._turns.watermark)
+
+    async def _try(self, operation: Operation[Reply], service: str) -> Reply | None:
+        self._failures.pop(service, None)
+        try:
+            return await self._ask(operation, service)
+        except Unavailable:
+            return None
+        except FamulusError as failure:
+            log.warning("a service failed to forget", by=service, code=failure.code)
+            self._failures[service] = failure
+            return None
+
+    async def _ask(self, operation: Operation[Reply], service: str) -> Reply:
+        if service in self._disabled:
+            raise Unavailable(f"The {service} service is switched off.")
+        # These operations may take minutes, which is too long to wait on a service that hangs.
+        await self._bus.request(GetHealth(), to=service)
+        return await self._bus.request(operation, to=service)
+
+    def _why_waiting(self, service: str) -> str:
+        if failure := self._failures.get(service):
+            state = f"could not erase it and will try again ({failure.problem.rstrip('.')})"
+        elif service in self._disabled:
+            state = "is switched off, and erases it once it is switched on"
+        else:
+            state = "has not erased it yet, and does so as soon as it runs"
+        return f"The {service} service {state}. Until then the gateway keeps the phrase to look for."
+
+
+def _widen(db: Connection, job: Job, wider: list[str]) -> Job:
+    phrases = list(dict.fromkeys([*job.phrases, *wider]))
+    forgets.widen(db, job.id, phrases, TEXT_KEEPERS)
+    return forgets.confirm(db, job.id, "gateway", erasure.erase(db, Topic(phrases)))
+
+
+def _total(parts: Iterable[dict[str, int]]) -> dict[str, int]:
+    total: Counter[str] = Counter()
+    for part in parts:
+        for kind, count in part.items():
+            total[kind] = max(total[kind], count) if kind in COPIED_KINDS else total[kind] + count
+    return dict(+total)
