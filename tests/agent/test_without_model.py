@@ -48,5 +48,28 @@ def test_recent_turns_are_listed_with_their_questions():
     assert quote_memories("Where were we?", recalled(recent=True), TOKYO) == "No recent turns."
 
 
+def fact(text, **signals):
+    return recalled(("me", text)).hits[0].model_copy(update={"kind": "fact", "signals": signals})
+
+
+def test_facts_that_match_come_first_and_standing_ones_stay_out():
+    context = recalled(("me", "I moved to Tartu."), ("assistant", "Tartu is nice."))
+    facts = [
+        fact("User is vegan", standing=1, keywords=0),
+        fact("User lives in Tartu", standing=1, keywords=2),
+    ]
+    context = context.model_copy(update={"hits": [*context.hits, *facts]})
+    assert quote_memories("Where do I live?", context, TOKYO).splitlines()[2:] == [
+        "- Fact: User lives in Tartu",
+        '- 2026-03-02 05:30, you said: "I moved to Tartu."',
+    ]
+
+
+def test_standing_facts_alone_are_no_answer():
+    context = recalled().model_copy(update={"hits": [fact("User is vegan", standing=0)]})
+    assert quote_memories("Who won?", context, TOKYO) == "Nothing in memory matches that."
+    assert quote_memories("Hello.", context, TOKYO) == "Stored."
+
+
 def test_without_memory_it_does_not_claim_that_nothing_matches():
     assert "cannot be searched" in quote_memories("Where is the key?", None, TOKYO)

@@ -7,12 +7,34 @@ from contextlib import suppress
 from famulus_agent.fitting import clip
 from famulus_agent.llm import Completion, ModelClient, count_tokens, read_object
 from famulus_common.bus.typed import Bus
-from famulus_common.contracts.background import Answered, AskModel, ReturnSlot, TakeSlot
+from famulus_common.contracts.background import Answered, AskModel, ReturnSlot, Slot, TakeSlot
 from famulus_common.contracts.models import Spend
 from famulus_common.errors import Unavailable
 
 ASK_EVERY_SECONDS = 0.25
 FRAME_TOKENS = 60
+
+
+class _Ticket:
+    """One request's dealings with the gateway's slot."""
+
+    def __init__(self, bus: Bus, *, shares_model: bool) -> None:
+        self._bus = bus
+        self._take = TakeSlot(call=uuid.uuid4().hex, shares_model=shares_model)
+        self._forgets: int | None = None
+
+    async def take(self) -> Slot:
+        slot = await self._bus.request(self._take)
+        if self._forgets not in (None, slot.forgets):
+            raise Unavailable(
+                "Something was forgotten since this call was asked for, so its text may be stale."
+            )
+        self._forgets = slot.forgets
+        return slot
+
+    async def give_back(self, spent: Spend | None) -> None:
+        with suppress(Unavailable):
+            await self._bus.request(ReturnSlot(call=self._take.call, spent=spent))
 
 
 class Background:
@@ -22,29 +44,33 @@ class Background:
 
     async def ask(self, request: AskModel) -> Answered:
         self._models.require_configured()
-        async with asyncio.timeout(request.timeout):
-            while not (completion := await self._try(request)):  # noqa: ASYNC110
-                await asyncio.sleep(ASK_EVERY_SECONDS)
+        ticket = _Ticket(self._bus, shares_model=self._models.background_holds_up_chat)
+        try:
+            async with asyncio.timeout(request.timeout):
+                while not (completion := await self._try(request, ticket)):  # noqa: ASYNC110
+                    await asyncio.sleep(ASK_EVERY_SECONDS)
+        except TimeoutError:
+            raise Unavailable("The model had no time for background work.") from None
         return Answered(answer=read_object(completion), model=completion.model)
 
-    async def _try(self, request: AskModel) -> Completion | None:
+    async def _try(self, request: AskModel, ticket: _Ticket) -> Completion | None:
         """None if the slot is taken, or a chat came to need the model meanwhile."""
-        take = TakeSlot(call=uuid.uuid4().hex, shares_model=self._models.background_holds_up_chat)
-        if not (slot := await self._bus.request(take)).granted:
+        if not (slot := await ticket.take()).granted:
             return None
         calling = asyncio.create_task(self._call(request, slot.saved_model))
         spent = None
         try:
             while not (await asyncio.wait([calling], timeout=ASK_EVERY_SECONDS))[0]:
-                if not (await self._bus.request(take)).granted:
+                if not (await ticket.take()).granted:
                     return None
             completion = calling.result()
             spent = Spend(purpose=request.purpose, model=completion.model, **dict(completion.usage))
             return completion
         finally:
             calling.cancel()
-            with suppress(Unavailable):
-                await self._bus.request(ReturnSlot(call=take.call, spent=spent))
+            # The model is free only once the connection is closed.
+            await asyncio.gather(calling, return_exceptions=True)
+            await ticket.give_back(spent)
 
     async def _call(self, request: AskModel, saved_model: str | None) -> Completion:
         model = (await self._models.choose(None, saved_model)).model

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import structlog
 
+from famulus_agent.discretion import without_past_secrets
 from famulus_agent.fitting import Plan, clip, plan_prompt, prompt_room, shrink_tool_output, summary_size
 from famulus_agent.llm import (
     ChatMessage,
@@ -37,6 +38,7 @@ from famulus_common.contracts.turns import (
     message_id,
 )
 from famulus_common.errors import FamulusError
+from famulus_common.secrets import masked
 from famulus_common.settings import Config
 
 CHARS_PER_TOKEN = 3
@@ -64,7 +66,8 @@ class Attempt:
         self._means = means
         self._grant = grant
         self._reporter = reporter
-        self._remarks: list[Remark] = []
+        self._remarks: list[Remark] = list(grant.remarks)
+        self._secrets: set[str] = set()
         self._spent: list[Spend] = []
         self._timings: dict[str, float] = {}
         self._recalled: TurnContext | None = None
@@ -90,6 +93,7 @@ class Attempt:
         return await asyncio.to_thread(quote_memories, self._grant.message, self._recalled, self._means.zone)
 
     async def _ask_model(self) -> str:
+        self._grant, self._secrets = await asyncio.to_thread(without_past_secrets, self._grant)
         models, proven = self._means.models, self._means.proven_limits
         model = self._model = (await models.choose(self._grant.model, self._grant.saved_model)).model
         limit = await models.context_limit(model)
@@ -136,11 +140,13 @@ class Attempt:
         uncut = set(self._grant.history)
         whole = [turn for turn in plan.kept if turn in uncut]
         while True:
-            context = await self._recall(whole, chars)
+            context = await asyncio.to_thread(masked, await self._recall(whole, chars), self._secrets)
             if (tokens := count_tokens(context)) <= plan.memory_tokens:
                 return context
+            if not chars:
+                return ""
             # Some scripts take far more tokens per character.
-            chars = len(context) * plan.memory_tokens // tokens * 9 // 10
+            chars = min(chars, len(context)) * plan.memory_tokens // tokens * 9 // 10
 
     async def _recall(self, in_view: Sequence[PastTurn], chars: int) -> str:
         if not self._has_memory:
@@ -169,7 +175,7 @@ class Attempt:
 
     async def _summary(self, model: str, folded: Sequence[PastTurn], limit: int) -> str:
         grant = self._grant
-        earlier = grant.summary.text if grant.summary else ""
+        earlier = masked(grant.summary.text, self._secrets) if grant.summary else ""
         if not folded:
             return earlier
         self._reporter.stage("summarise")

@@ -11,6 +11,7 @@ NO_MODEL = (
 )
 MOST_QUOTES = 5
 QUOTE_CHARS = 400
+STANDING = "standing"
 
 
 def quote_memories(message: str, recalled: TurnContext | None, zone: ZoneInfo) -> str:
@@ -19,12 +20,20 @@ def quote_memories(message: str, recalled: TurnContext | None, zone: ZoneInfo) -
         return "Your message is saved in this session. Memory cannot be searched at the moment."
     if recalled.recent:
         return _listed("The last things said:", recalled.hits, zone) if recalled.hits else "No recent turns."
+    # With the gate closed, all that came along is what every turn is sent.
+    matches = [hit for hit in recalled.hits if recalled.gate.open and not _only_standing(hit)]
+    known = [hit for hit in matches if hit.kind != "message"]
     # An earlier question is a fine match and no answer.
-    hits = [hit for hit in recalled.hits if states(hit.text)]
-    hits = ([hit for hit in hits if hit.speaker != ASSISTANT] or hits)[:MOST_QUOTES]
+    said = [hit for hit in matches if hit.kind == "message" and states(hit.text)]
+    said = [hit for hit in said if hit.speaker != ASSISTANT] or ([] if known else said)
+    hits = [*known[:MOST_QUOTES], *said[:MOST_QUOTES]]
     if not hits:
         return "Nothing in memory matches that." if question else "Stored."
     return _listed("From memory:" if question else "Stored. Related, from memory:", hits, zone)
+
+
+def _only_standing(hit: Hit) -> bool:
+    return {signal for signal, score in hit.signals.items() if score or signal == STANDING} == {STANDING}
 
 
 def _listed(heading: str, hits: list[Hit], zone: ZoneInfo) -> str:
@@ -32,6 +41,9 @@ def _listed(heading: str, hits: list[Hit], zone: ZoneInfo) -> str:
     for hit in hits:
         text = " ".join(hit.text.split())
         quote = text if len(text) <= QUOTE_CHARS else f"{text[:QUOTE_CHARS]}..."
+        if hit.kind != "message":
+            lines.append(f"- {hit.kind.capitalize()}: {quote}")
+            continue
         speaker = {OWNER: "you", ASSISTANT: "the assistant"}.get(hit.speaker, hit.speaker)
         lines.append(f'- {hit.at.astimezone(zone):%Y-%m-%d %H:%M}, {speaker} said: "{quote}"')
     return "\n".join(lines)
