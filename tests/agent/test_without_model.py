@@ -69,6 +69,8 @@ def test_standing_facts_alone_are_no_answer():
     context = recalled().model_copy(update={"hits": [fact("User is vegan", standing=0)]})
     assert quote_memories("Who won?", context, TOKYO) == "Nothing in memory matches that."
     assert quote_memories("Hello.", context, TOKYO) == "Stored."
+    recent = context.model_copy(update={"recent": True})
+    assert quote_memories("Where were we?", recent, TOKYO) == "No recent turns."
 
 
 def test_without_memory_it_does_not_claim_that_nothing_matches():

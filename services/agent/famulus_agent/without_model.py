@@ -19,7 +19,8 @@ def quote_memories(message: str, recalled: TurnContext | None, zone: ZoneInfo) -
     if recalled is None:
         return "Your message is saved in this session. Memory cannot be searched at the moment."
     if recalled.recent:
-        return _listed("The last things said:", recalled.hits, zone) if recalled.hits else "No recent turns."
+        turns = [hit for hit in recalled.hits if hit.kind == "message"]
+        return _listed("The last things said:", turns, zone) if turns else "No recent turns."
     # With the gate closed, all that came along is what every turn is sent.
     matches = [hit for hit in recalled.hits if recalled.gate.open and not _only_standing(hit)]
     known = [hit for hit in matches if hit.kind != "message"]
