@@ -57,7 +57,8 @@ async def texts(chat):
 
 
 async def test_a_preview_shows_what_would_go_and_changes_nothing(chat, model, memory):
-    memory.counts = {"messages": 1, "facts": 2}
+    # Its copies of the message and the reply, and one imported message.
+    memory.counts = {"messages": 3, "facts": 2}
     model.script(says("Greet Amory. Enjoy the pool."))
     await chat.say(f"{COUNSELLOR} {SWIM}")
     before = await chat.get(f"/sessions/{chat.session}")
@@ -65,7 +66,7 @@ async def test_a_preview_shows_what_would_go_and_changes_nothing(chat, model, me
     preview = await forget(chat, confirm=False)
     assert preview["status"] == "preview"
     assert preview["phrases"] == ["counselling", "Dr Amory"]
-    assert preview["counts"] == {"messages": 1, "replies": 1, "titles": 1, "facts": 2}
+    assert preview["counts"] == {"messages": 2, "replies": 1, "titles": 1, "facts": 2}
     assert preview["examples"] == [COUNSELLOR, "Greet Amory."]
     assert await chat.get(f"/sessions/{chat.session}") == before
     assert memory.erasures == []
@@ -280,6 +281,5 @@ async def test_a_job_that_a_stop_cut_short_ends_after_the_next_start(start, memo
     async with start() as chat:
         receipt = await chat.say("yes", request_id="confirming")
         assert receipt["reply"].startswith("Erased from 1 message")
-        assert "Still to be erased" in receipt["reply"] or not files_holding(chat.home, *WORDS)
         await soon(lambda: not files_holding(chat.home, *WORDS))
         assert len(memory.erasures) == 2

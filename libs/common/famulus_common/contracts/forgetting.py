@@ -18,8 +18,8 @@ class ForgetRequest(Message):
 
 
 class Erasure(Message):
-    # By what was touched, in the plural: `messages`, `facts`, `notes`, `summaries`, `replies`, `titles`
-    # and `prompts`, which are the system prompts of sessions.
+    # By what was touched, in the plural: `messages`, `facts`, `notes`, `summaries`, `replies`, `titles`,
+    # `prompts` (the system prompts of sessions) and `quotations` (replies that only quoted memories).
     counts: dict[str, int] = {}
     # In a preview only: some of the sentences and facts that would go.
     examples: list[str] = []

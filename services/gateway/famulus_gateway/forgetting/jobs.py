@@ -30,8 +30,6 @@ RETRY_SECONDS = 1.0
 RETRY_FAILED_SECONDS = 30.0
 # How long a request waits for its service to finish erasing before it is refused.
 PATIENCE_SECONDS = 5.0
-# Memory has its own copy of each chat message, which is not a second message to the owner.
-COPIED_KINDS = ("messages", "replies")
 BACKUPS = "Backups made before now still hold it. Delete them, and make a new one."
 
 log = structlog.get_logger()
@@ -197,8 +195,9 @@ def _widen(db: Connection, job: Job, wider: list[str]) -> Job:
 
 
 def _total(parts: Iterable[dict[str, int]]) -> dict[str, int]:
-    total: Counter[str] = Counter()
-    for part in parts:
-        for kind, count in part.items():
-            total[kind] = max(total[kind], count) if kind in COPIED_KINDS else total[kind] + count
+    """Memory's copy of a chat counts once, whether it calls a reply a reply or a message."""
+    counted = [Counter(part) for part in parts]
+    total = sum(counted, Counter[str]())
+    total["replies"] = max(part["replies"] for part in counted)
+    total["messages"] = max(part["messages"] + part["replies"] for part in counted) - total["replies"]
     return dict(+total)

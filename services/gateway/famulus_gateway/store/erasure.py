@@ -83,7 +83,8 @@ def _turn_changes(plan: _Plan, turn: Row) -> Changes:
     # What a retry replaced goes too, but the owner no longer knows it as a message of its own.
     shown = not turn["hidden"]
     message = plan.rest_of(turn["message"], "messages" if shown else None)
-    reply = plan.rest_of(turn["reply"], "replies" if shown else None)
+    reply_kind = "replies" if turn["author"] == "model" else "quotations"
+    reply = plan.rest_of(turn["reply"], reply_kind if shown else None)
     changes: Changes = {}
     if message != turn["message"]:
         changes |= {"message": message, "redacted": 1}
