@@ -16,6 +16,7 @@ from famulus_common.contracts.memory import Recall
 from famulus_common.runtime import Runtime
 from famulus_common.settings import Config, CoreSettings, LlmSettings, MemorySettings
 from famulus_memory.indexes import Indexes
+from famulus_memory.knowledge.graph import Graph
 from famulus_memory.recall.searcher import Searcher
 from famulus_memory.recall.signals import Weights
 from famulus_memory.schema import MIGRATIONS
@@ -29,7 +30,7 @@ def measure(db, searcher, shelves, talks):
     rows = []
     for shelf, talk in zip(shelves, talks, strict=True):
         for question in talk.questions:
-            recalled = searcher.recall(db, shelf, Recall(query=question.text))
+            recalled = searcher.recall(db, shelf, Graph(), Recall(query=question.text))
             first = {hit.id for hit in recalled.hits}
             found = [(id_ in first, text in recalled.context) for id_, text in question.evidence.items()]
             rows.append(np.mean(found, axis=0))
@@ -45,7 +46,7 @@ async def ablate(talks, home):
         runtime = Runtime(config, Bus(transport, "memory"), exits, [], asyncio.Event())
         database = await runtime.open_database(MIGRATIONS)
         indexes = await Indexes.start(runtime, database)
-        store = Store(database, indexes, runtime.bus, config.core.zone)
+        store = Store(database, indexes, runtime.bus, config.core.zone, on_added=lambda: None)
         shelves = []
         for space, talk in enumerate(talks):
             _, last_passage = await store.add(str(space), talk.messages)
@@ -58,7 +59,7 @@ async def ablate(talks, home):
         }
         print(f"{'':20} first 10  {BUDGET:,} characters")
         for label, changes in variants.items():
-            searcher = Searcher(indexes, config.core.zone, BUDGET, Weights(**changes))
+            searcher = Searcher(indexes, config.core.zone, BUDGET, weights=Weights(**changes))
             first, packed = await database.read(measure, searcher, shelves, talks)
             print(f"{label:20} {first:8.1f}  {packed:8.1f}", flush=True)
 

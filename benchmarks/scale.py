@@ -74,7 +74,8 @@ def compare(label, client, floor, queries):
     ours, least = (median_ms(seconds) for seconds in zip(*pairs, strict=True))
     slow = np.percentile([ours for ours, _ in pairs], 95) * 1000
     print(
-        f"{label}: recall {ours:.1f} ms (95th percentile {slow:.1f}), floor {least:.1f} ms: {ours / least:.2f}x"
+        f"{label}: recall {ours:.1f} ms (95th percentile {slow:.1f}), floor {least:.1f} ms:"
+        f" {ours / least:.2f}x"
     )
 
 

@@ -5,6 +5,8 @@ import pytest
 
 from support.deployment import Deployment
 from support.embedding import model_folder
+from support.model_server import ModelServer
+from support.owner import Owner
 
 _spaces = itertools.count()
 
@@ -52,3 +54,19 @@ def space(famulus):
 @pytest.fixture
 def space_on():
     return Space
+
+
+@pytest.fixture(scope="session")
+def famulus_with_model(tmp_path_factory):
+    model_folder()
+    home = tmp_path_factory.mktemp("knowledge") / "home"
+    with ModelServer() as model, Deployment(home, model=model, llm_retries=0, llm_timeout=2) as famulus:
+        yield famulus
+
+
+@pytest.fixture
+def owner(famulus_with_model):
+    """Starts with an empty memory."""
+    famulus_with_model.post("/memory/clear", confirm=True)
+    famulus_with_model.model.reset()
+    return Owner(famulus_with_model)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import astuple
 from pathlib import Path
 
+from famulus_common.erasing import purge
 from famulus_search.ports import Cursor, Key
 
 _SPACE_SHIFT = 40
@@ -59,6 +60,9 @@ class IndexFile:
             db.execute("BEGIN IMMEDIATE")
             yield db
             db.execute("INSERT OR REPLACE INTO cursor VALUES (1, ?, ?, ?)", astuple(cursor))
+
+    def purge(self) -> None:
+        purge(self.db)
 
     def close(self) -> None:
         while self._connections:

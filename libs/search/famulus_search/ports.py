@@ -50,6 +50,9 @@ class Index(Protocol[Content]):
 
     def clear(self) -> None: ...
 
+    def purge(self) -> None:
+        """Leave no trace in the index's files of what was removed."""
+
     def close(self) -> None: ...
 
 

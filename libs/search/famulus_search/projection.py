@@ -4,10 +4,12 @@ import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Generic, Protocol
+from typing import Generic, Protocol, TypeVar
 
 from famulus_common.tasks import keep_doing, wait_for_signal
 from famulus_search.ports import Content, Cursor, Entry, Index, Key
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Projection(Generic[Content]):
         self._batch = batch
         self._thread = ThreadPoolExecutor(1, "projection")
         self._record_changed = asyncio.Event()
+        # Held from reading a batch to applying it.
+        self._stepping = asyncio.Lock()
         self._moved = asyncio.Condition()
         # None until the index is known to be of this source, and may be searched.
         self.cursor: Cursor | None = None
@@ -46,11 +50,11 @@ class Projection(Generic[Content]):
 
     async def open(self) -> Cursor:
         """Find where the index stands, and empty it if it was made from something else."""
-        cursor = await asyncio.wrap_future(self._thread.submit(self._index.cursor))
+        cursor = await self._in_thread(self._index.cursor)
         head = await self._record.head()
         # Being ahead means that the record was put back from an older copy.
         if cursor.source != self._source or cursor.added > head.added or cursor.removed > head.removed:
-            await asyncio.wrap_future(self._thread.submit(self._index.clear))
+            await self._in_thread(self._index.clear)
             cursor = Cursor(self._source, removed=head.removed)
         self.cursor = cursor
         return cursor
@@ -67,24 +71,45 @@ class Projection(Generic[Content]):
             await self._moved.wait_for(lambda: self.failing or (self.cursor or Cursor()).added >= added)
         return not self.failing
 
+    async def purge(self) -> None:
+        """Apply every removal now, ahead of any backlog, and clear what is left of them in the files."""
+        async with self._stepping:
+            await self._advance(await self.open(), 0)
+            await self._in_thread(self._index.purge)
+
+    async def restart(self) -> None:
+        async with self._stepping:
+            await self._in_thread(self._index.clear)
+            await self.open()
+        self.wake()
+
     async def close(self) -> None:
         await asyncio.to_thread(self._thread.shutdown)
 
     async def _step(self) -> None:
         try:
-            cursor = self.cursor if self.cursor and not self.failing else await self.open()
-            changes = await self._record.changes(cursor, self._batch)
-            if changes.cursor != cursor:
-                await asyncio.wrap_future(self._thread.submit(self._apply, changes))
-            self.cursor, self.failing = changes.cursor, False
+            async with self._stepping:
+                cursor = self.cursor if self.cursor and not self.failing else await self.open()
+                moved = await self._advance(cursor, self._batch)
+            self.failing = False
         except Exception:
             self.failing = True
             raise
         finally:
             async with self._moved:
                 self._moved.notify_all()
-        if changes.cursor == cursor:
+        if not moved:
             await wait_for_signal(self._record_changed, None)
+
+    async def _advance(self, cursor: Cursor, limit: int) -> bool:
+        changes = await self._record.changes(cursor, limit)
+        if changes.cursor != cursor:
+            await self._in_thread(lambda: self._apply(changes))
+            self.cursor = changes.cursor
+        return changes.cursor != cursor
+
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._thread.submit(work))
 
     def _apply(self, changes: Changes) -> None:
         contents = self._prepare([text for _, text in changes.added]) if changes.added else []

@@ -42,6 +42,9 @@ class SqliteKeywords:
             db.execute("DROP TABLE keyword")
             db.execute(SCHEMA)
 
+    def purge(self) -> None:
+        self._file.purge()
+
     def close(self) -> None:
         self._file.close()
 

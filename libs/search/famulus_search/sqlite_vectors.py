@@ -100,6 +100,9 @@ class SqliteVectors:
             db.execute("DELETE FROM vector")
             self._loaded.clear()
 
+    def purge(self) -> None:
+        self._file.purge()
+
     def close(self) -> None:
         self._file.close()
 

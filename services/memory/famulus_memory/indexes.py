@@ -78,6 +78,15 @@ class Indexes:
         self.keyword_projection.wake()
         self.vector_projection.wake()
 
+    async def restart(self) -> None:
+        await self.keyword_projection.restart()
+        await self.vector_projection.restart()
+
+    async def purge(self) -> None:
+        self.early_embedding.cache_clear()
+        await self.keyword_projection.purge()
+        await self.vector_projection.purge()
+
     async def reach(self, passage: int) -> None:
         """Wait for every index that is working."""
         await self.keyword_projection.reach(passage)

@@ -4,17 +4,21 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
-from famulus_common.contracts.memory import Excerpt, NewMessage, SpaceStats
+from famulus_common.contracts.memory import OWNER, Excerpt, NewMessage, SpaceStats
 from famulus_common.database import Connection, Database
 from famulus_common.errors import Invalid, NotFound
+from famulus_common.secrets import find_secrets, masked
 from famulus_memory.traits import Novelty, traits_of
 from famulus_search.ports import Cursor, Entry, Key
 from famulus_search.projection import Changes
 from famulus_search.sentences import passage_spans
 
 MAIN = 1
+# In the indexes, the space of facts, notes and summaries.
+CARDS = 0
 
 
 def state(db: Connection) -> sqlite3.Row:
@@ -31,34 +35,71 @@ def ensure_space(db: Connection, name: str) -> int:
     return int((row or db.execute("INSERT INTO space (name) VALUES (?) RETURNING id", (name,)).fetchone())[0])
 
 
-def add(db: Connection, space: int, messages: Iterable[NewMessage], zone: ZoneInfo) -> int:
+def instant(moment: datetime, zone: ZoneInfo) -> float:
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+
+
+def said_at(message: sqlite3.Row) -> datetime:
+    return datetime.fromtimestamp(message["at"], timezone(timedelta(seconds=message["utc_offset"])))
+
+
+def add(db: Connection, space: int, messages: Iterable[NewMessage], zone: ZoneInfo) -> list[int]:
+    """The numbers of those that were new."""
     query = "SELECT substr(text, 1, ?) FROM message WHERE space = ? ORDER BY number DESC LIMIT ?"
     before = db.execute(query, (Novelty.CHARS, space, Novelty.MESSAGES)).fetchall()
     novelty = Novelty(text for (text,) in reversed(before))
-    added = 0
+    added = []
     for message in messages:
         if db.execute("SELECT 1 FROM message WHERE space = ? AND id = ?", (space, message.id)).fetchone():
             continue
-        text = message.text
-        at = (message.at if message.at.tzinfo else message.at.replace(tzinfo=zone)).timestamp()
+        text, at = message.text, instant(message.at, zone)
+        # A time in UTC says when, but not where.
+        offset = message.at.utcoffset() or datetime.fromtimestamp(at, zone).utcoffset() or timedelta()
         number = db.execute(
-            "INSERT INTO message (space, id, thread, speaker, at, traits, novelty, text)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO message (space, id, thread, speaker, at, utc_offset, traits, novelty, text)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
             (
                 space,
                 message.id,
                 message.thread,
                 message.speaker,
                 at,
+                offset.total_seconds(),
                 int(traits_of(text)),
                 novelty.of(text),
                 text,
             ),
-        ).lastrowid
-        spans = [(number, *span) for span in passage_spans(text)]
-        db.executemany("INSERT INTO passage (message, start, stop) VALUES (?, ?, ?)", spans)
-        added += 1
+        ).fetchone()[0]
+        _add_passages(db, number, text)
+        added.append(number)
     return added
+
+
+def rewrite(db: Connection, number: int, text: str) -> None:
+    """With no text left the row stays, so that importing the message again adds nothing."""
+    _unindex(db, "number = ?", number)
+    db.execute(
+        "UPDATE message SET text = ?, traits = ? WHERE number = ?", (text, int(traits_of(text)), number)
+    )
+    _add_passages(db, number, text)
+
+
+def queue_for_distilling(db: Connection, added: Sequence[int], *, trusted: bool = False) -> None:
+    query = (
+        "INSERT INTO job (message, trusted) SELECT number, ? FROM message WHERE number = ? AND speaker = ?"
+    )
+    db.executemany(query, [(trusted, number, OWNER) for number in added])
+
+
+def _add_passages(db: Connection, number: int, text: str) -> None:
+    spans = [(number, *span) for span in passage_spans(text)]
+    db.executemany("INSERT INTO passage (message, start, stop) VALUES (?, ?, ?)", spans)
+
+
+def _unindex(db: Connection, condition: str, value: int) -> None:
+    passages = f"FROM message JOIN passage ON message = number WHERE {condition}"
+    db.execute(f"INSERT INTO removal (space, passage) SELECT space, passage.id {passages}", (value,))
+    db.execute(f"DELETE FROM passage WHERE id IN (SELECT passage.id {passages})", (value,))
 
 
 def numbers(db: Connection, space: int, ids: Sequence[str]) -> list[int]:
@@ -68,24 +109,21 @@ def numbers(db: Connection, space: int, ids: Sequence[str]) -> list[int]:
 
 def remove(db: Connection, space: int, ids: Sequence[str]) -> None:
     for number in numbers(db, space, ids):
-        db.execute(
-            "INSERT INTO removal (space, passage) SELECT ?, id FROM passage WHERE message = ?",
-            (space, number),
-        )
+        _unindex(db, "number = ?", number)
         db.execute("DELETE FROM message WHERE number = ?", (number,))
+
+
+def empty_space(db: Connection, space: int) -> int:
+    _unindex(db, "space = ?", space)
+    return db.execute("DELETE FROM message WHERE space = ?", (space,)).rowcount
 
 
 def remove_space(db: Connection, name: str) -> int:
     if (space := spaces(db).get(name)) is None:
         raise NotFound(f"There is no space called {name}.", "`famulus memory stats` lists them.")
     if space == MAIN:
-        raise Invalid("The main space is the owner's own memory, and cannot be removed.")
-    db.execute(
-        "INSERT INTO removal (space, passage)"
-        " SELECT space, passage.id FROM message JOIN passage ON message = number WHERE space = ?",
-        (space,),
-    )
-    removed = db.execute("DELETE FROM message WHERE space = ?", (space,)).rowcount
+        raise Invalid("The main space is the owner's own memory.", "`famulus memory clear` empties it.")
+    removed = empty_space(db, space)
     db.execute("DELETE FROM space WHERE id = ?", (space,))
     return removed
 
@@ -105,7 +143,7 @@ def excerpt(db: Connection, wanted: Excerpt) -> str | None:
         "SELECT text FROM message WHERE space = (SELECT id FROM space WHERE name = ?) AND id = ?",
         (wanted.space, wanted.id),
     ).fetchone()
-    return row["text"][slice(*wanted.span)] if row else None
+    return (masked(row["text"][slice(*wanted.span)], find_secrets(row["text"])) or None) if row else None
 
 
 def last_passage(db: Connection) -> int:
@@ -120,7 +158,7 @@ def space_stats(db: Connection) -> list[SpaceStats]:
     rows = db.execute(
         "SELECT name AS space, count(number) AS messages, count(DISTINCT thread) AS threads,"
         " datetime(min(at), 'unixepoch') || 'Z' AS first_at, datetime(max(at), 'unixepoch') || 'Z' AS last_at"
-        " FROM space LEFT JOIN message ON message.space = space.id GROUP BY space.id"
+        " FROM space LEFT JOIN message ON message.space = space.id AND traits != 0 GROUP BY space.id"
     )
     return [SpaceStats(**row) for row in rows]
 
@@ -162,6 +200,7 @@ def _with_text(db: Connection, rows: Sequence[sqlite3.Row]) -> list[Entry[str]]:
     owners = messages(db, [row["message"] for row in rows])
     return [
         Entry(Key(owner["space"], row["id"]), owner["text"][row["start"] : row["stop"]])
+        if (owner := owners.get(row["message"]))
+        else Entry(Key(CARDS, row["id"]), row["card"])
         for row in rows
-        for owner in [owners[row["message"]]]
     ]

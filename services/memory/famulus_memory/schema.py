@@ -2,6 +2,7 @@
 
 from famulus_common.database import Migration
 from famulus_memory.evaluation import runs
+from famulus_memory.knowledge import schema as knowledge
 
 MIGRATIONS = [
     Migration(
@@ -17,6 +18,9 @@ MIGRATIONS = [
             thread TEXT NOT NULL,
             speaker TEXT NOT NULL,
             at REAL NOT NULL,
+            -- Seconds from UTC where it was said, which "yesterday" counts from.
+            utc_offset INTEGER NOT NULL,
+            -- None at all for a message with no words, such as one that was forgotten.
             traits INTEGER NOT NULL,
             -- How many of its terms the messages just before it did not have.
             novelty INTEGER NOT NULL,
@@ -25,12 +29,13 @@ MIGRATIONS = [
         );
         CREATE INDEX message_space ON message (space);
 
-        -- What the indexes hold: a stretch of a message, in characters.
+        -- What the indexes hold: a stretch of a message, in characters, or the card of something distilled.
         CREATE TABLE passage (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
-            message INTEGER NOT NULL REFERENCES message ON DELETE CASCADE,
+            message INTEGER REFERENCES message ON DELETE CASCADE,
             start INTEGER NOT NULL,
-            stop INTEGER NOT NULL
+            stop INTEGER NOT NULL,
+            card TEXT
         );
         CREATE INDEX passage_message ON passage (message);
 
@@ -52,5 +57,6 @@ MIGRATIONS = [
         INSERT INTO state VALUES (lower(hex(randomblob(8))), 0, 0);
         """,
     ),
+    knowledge.MIGRATION,
     runs.MIGRATION,
 ]

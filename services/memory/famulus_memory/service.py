@@ -1,45 +1,44 @@
 """Starts the memory service."""
 
-from famulus_common.contracts.memory import (
-    MAIN_SPACE,
-    AddMessages,
-    GetMemoryStats,
-    ReadExcerpts,
-    Recall,
-    RecallForTurn,
-    RemoveSpace,
-    ResetRecent,
-)
+from famulus_common.contracts.knowledge import Consolidate
 from famulus_common.contracts.turns import ExchangeRecorded
 from famulus_common.runtime import Runtime, Service
+from famulus_memory.consolidation import Consolidator
+from famulus_memory.distilling.distiller import Distiller
 from famulus_memory.evaluation import service as evaluation
 from famulus_memory.indexes import Indexes
+from famulus_memory.knowledge.base import Knowledge
+from famulus_memory.knowledge.operations import KnowledgeOperations
 from famulus_memory.operations import Operations
 from famulus_memory.recall.searcher import Searcher
 from famulus_memory.schema import MIGRATIONS
 from famulus_memory.store import Store
+from famulus_memory.upkeep import Upkeep
 
 
 async def start(runtime: Runtime) -> None:
-    zone = runtime.config.core.zone
+    zone, settings = runtime.config.core.zone, runtime.config.memory
     database = await runtime.open_database(MIGRATIONS)
     indexes = await Indexes.start(runtime, database)
-    store = Store(database, indexes, runtime.bus, zone)
-    await store.shelf(MAIN_SPACE)
-    operations = Operations(
-        database, store, indexes, Searcher(indexes, zone, runtime.config.memory.recall_chars)
-    )
+    knowledge = Knowledge(database, indexes, zone, hold_sensitive=settings.memory_approval != "doubtful")
+    distiller = Distiller(knowledge, runtime.bus, settings.memory_approval)
+    consolidator = Consolidator(knowledge, runtime.bus)
+    store = Store(database, indexes, runtime.bus, zone, on_added=distiller.wake)
+    await store.restock()
+    await knowledge.graph()
 
-    runtime.add_check(indexes.check)
-    await runtime.serve(AddMessages, operations.add_messages)
-    await runtime.serve(Recall, operations.recall)
-    await runtime.serve(RecallForTurn, operations.recall_for_turn)
-    await runtime.serve(ReadExcerpts, operations.read_excerpts)
-    await runtime.serve(RemoveSpace, operations.remove_space)
-    await runtime.serve(ResetRecent, operations.reset_recent)
-    await runtime.serve(GetMemoryStats, operations.stats)
+    searcher = Searcher(indexes, zone, settings.recall_chars, strict=settings.memory_approval == "all")
+    operations = Operations(database, store, indexes, knowledge, searcher)
+    await operations.serve(runtime)
+    await KnowledgeOperations(knowledge, store, distiller).serve(runtime)
+    await Upkeep(knowledge, store).serve(runtime)
+    await runtime.serve(Consolidate, lambda _request: consolidator.consolidate())
     await evaluation.start(runtime, database, operations)
     await runtime.consume(ExchangeRecorded, lambda event: store.catch_up(event.watermark))
+    runtime.add_check(indexes.check)
+    runtime.add_check(distiller.check)
+    runtime.spawn(distiller.run())
+    runtime.spawn(consolidator.run())
 
 
 memory = Service(start)

@@ -135,11 +135,20 @@ class Shelf:
         passage = _joined(
             self.passage, {"id": ids, "message": self.size + owners, "start": starts, "stop": stops}
         )
+        _order_by_id(message, passage)
         return replace(self, message=message, passage=passage, threads=threads, speakers=speakers)
 
 
 def _joined(columns: Columns, added: dict[str, Any]) -> Columns:
     return {name: np.concatenate([old, np.asarray(added[name], old.dtype)]) for name, old in columns.items()}
+
+
+def _order_by_id(message: Columns, passage: Columns) -> None:
+    """A message that was partly forgotten has newer passages than those after it."""
+    if (np.diff(passage["id"]) < 0).any():
+        order = np.argsort(passage["id"])
+        passage.update({name: values[order] for name, values in passage.items()})
+        message["first_passage"] = np.argsort(order)[message["first_passage"]]
 
 
 def _link(message: Columns, rows: Ids) -> None:

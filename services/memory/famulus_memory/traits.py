@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from enum import IntFlag
 
+from famulus_common.secrets import find_secrets
 from famulus_search.analysis import terms
 from famulus_search.sentences import is_question, sentences
 
@@ -33,11 +34,12 @@ class Trait(IntFlag):
     HAS_TIME = 4
     HAS_NAME = 8
     OWN_NEWS = 16
+    HAS_SECRET = 32
 
 
 def traits_of(text: str) -> Trait:
-    text = text[:LOOKED_AT_CHARS]
-    found = Trait(0)
+    found = Trait.HAS_SECRET if find_secrets(text) else Trait(0)
+    text = text.strip()[:LOOKED_AT_CHARS]
     for sentence in sentences(text):
         found |= Trait.ASKS if is_question(sentence) else Trait.STATES
     for trait, pattern in ((Trait.HAS_TIME, _TIME), (Trait.HAS_NAME, _NAME), (Trait.OWN_NEWS, _OWN_NEWS)):

@@ -62,7 +62,7 @@ class WrittenFact(Fact):
 
 
 class AddFact(Operation[WrittenFact]):
-    """State a fact, as `trusted`. It goes through the same write decision as any other; no model is called."""
+    """State a fact, as `trusted`, through the same write decision as any other. No model is called."""
 
     service = "memory"
     name = "add_fact"

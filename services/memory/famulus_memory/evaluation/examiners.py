@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from famulus_common.bus.typed import Bus
-from famulus_common.contracts.background import AskModel
+from famulus_common.contracts.background import UNUSABLE_REPLY, AskModel
 from famulus_common.contracts.memory import OWNER
 from famulus_common.errors import FamulusError
 from famulus_memory.evaluation.subjects import Statement, Subject
@@ -15,7 +15,6 @@ from famulus_search.analysis import terms, words
 
 PURPOSE = "evaluation"
 # Error codes that spoil one question, not the run.
-UNUSABLE_REPLY = ("model.bad_output", "model.empty")
 LONGEST_QUESTION = 300
 # A question that shares a run of this many words with its statement is a copy of it.
 COPIED_WORDS = 6

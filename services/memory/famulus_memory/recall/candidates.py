@@ -1,5 +1,6 @@
 """The messages worth scoring: what either index offers, their neighbours, and the dates asked about."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,7 @@ from famulus_memory.recall.lookup import Lookup
 from famulus_memory.recall.question import Question
 from famulus_memory.recall.timing import date_fit
 from famulus_memory.shelf import NOBODY, Shelf
-from famulus_search.arrays import best
+from famulus_search.arrays import best, locate
 from famulus_search.embedding import QueryEmbedding
 from famulus_search.ports import Floats, Ids
 
@@ -33,15 +34,19 @@ class Candidates:
     holds: Floats
     cosine: Floats
     date_fit: Floats
+    # From 0 to 1: what reaches it through the graph of facts.
+    linked: Floats
     # None when there are no vectors to go by.
     embedding: QueryEmbedding | None
 
 
-def gather(lookup: Lookup, question: Question, limit: int, zone: ZoneInfo) -> Candidates:
+def gather(
+    lookup: Lookup, question: Question, lifted: Mapping[int, float], limit: int, zone: ZoneInfo
+) -> Candidates:
     shelf = lookup.shelf
     owners = shelf.passage["message"]
     postings = lookup.postings(question.terms)
-    rarity = _rarity([len(found) for found in postings], len(owners))
+    rarity = rarities([len(found) for found in postings], len(owners))
     keywords = np.zeros(len(owners), np.float32)
     for found, weight in zip(postings, rarity, strict=True):
         keywords[found] += weight
@@ -65,7 +70,8 @@ def gather(lookup: Lookup, question: Question, limit: int, zone: ZoneInfo) -> Ca
         if embedding:
             seeds.append(owners[lookup.nearest(embedding.vector, FROM_THE_DATES, dated)])
 
-    rows = np.concatenate(seeds)
+    linked = locate(shelf.message["number"], np.array(list(lifted), np.int64))
+    rows = np.concatenate([*seeds, linked])
     chosen = np.zeros(shelf.size + 1, np.bool_)
     chosen[rows] = chosen[shelf.around(rows)] = True
     rows = np.flatnonzero(chosen[:-1] & lookup.visible)
@@ -87,6 +93,8 @@ def gather(lookup: Lookup, question: Question, limit: int, zone: ZoneInfo) -> Ca
         at = position[owners[found]]
         holds[term, at] = elsewhere[at]
         holds[term, at[representative[at] == found]] = 1
+    lifts = np.zeros(len(rows) + 1, np.float32)
+    lifts[position[linked]] = [lifted[number] for number in shelf.message["number"][linked].tolist()]
     return Candidates(
         rows=rows,
         passages=passages[top],
@@ -95,11 +103,12 @@ def gather(lookup: Lookup, question: Question, limit: int, zone: ZoneInfo) -> Ca
         holds=holds[:, :-1],
         cosine=cosines[top],
         date_fit=np.zeros(len(rows), np.float32) if fit is None else fit[rows],
+        linked=lifts[:-1],
         embedding=embedding,
     )
 
 
-def _rarity(counts: list[int], total: int) -> Floats:
+def rarities(counts: list[int], total: int) -> Floats:
     """BM25's inverse document frequency, on a scale that does not grow with the memory."""
     # A memory of three messages says nothing about which words are common.
     total += 20

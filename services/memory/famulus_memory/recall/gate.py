@@ -9,7 +9,6 @@ from famulus_memory.recall.signals import MATCH, OWN_MATCH
 from famulus_search.analysis import STOP_WORDS, words
 
 SMALL_TALK = Gate(open=False, reason="this is small talk")
-UNRELATED = Gate(open=False, reason="nothing in memory is about this")
 
 # The closeness that some memory must have. A question about someone's life needs little.
 CLOSE_ENOUGH_IF_PERSONAL = 0.28
@@ -49,19 +48,22 @@ def is_small_talk(text: str) -> bool:
     return not asking and (not said or bool(said & (_PLEASANTRIES | {"you", "no"})))
 
 
-def judge(question: Question, ranking: Ranking, messages: int) -> Gate:
-    if question.about_past and question.personal and ranking.signals["date"].max() >= ON_THE_DATE:
+def judge(question: Question, ranking: Ranking | None, closest_fact: float, messages: int) -> Gate:
+    if ranking and question.about_past and question.personal and ranking.signals["date"].max() >= ON_THE_DATE:
         return Gate(open=True, reason="there are memories from the time asked about")
-    if ranking.has_vectors:
-        found, what = float(ranking.closeness.max()), "closeness"
-        by_size = np.interp(
-            np.log(messages), np.log(list(CLOSE_ENOUGH_BY_SIZE)), list(CLOSE_ENOUGH_BY_SIZE.values())
-        )
-        needed = CLOSE_ENOUGH_IF_PERSONAL if question.personal else float(by_size)
-    else:
+    sizes, by_size = np.log(list(CLOSE_ENOUGH_BY_SIZE)), list(CLOSE_ENOUGH_BY_SIZE.values())
+    needed = (
+        CLOSE_ENOUGH_IF_PERSONAL
+        if question.personal
+        else float(np.interp(np.log1p(messages), sizes, by_size))
+    )
+    found, what = closest_fact, "closeness"
+    if ranking and ranking.has_vectors:
+        found = max(found, float(ranking.closeness.max()))
+    elif ranking and found < needed:
         found, what = float(ranking.coverage.max()), "share of the words"
         needed = COVERED_ENOUGH_IF_PERSONAL if question.personal else COVERED_ENOUGH
-    verdict = "a memory is about this" if found >= needed else UNRELATED.reason
+    verdict = "a memory is about this" if found >= needed else "nothing in memory is about this"
     return Gate(open=found >= needed, reason=f"{verdict} ({what} {found:.2f}, {needed:.2f} needed)")
 
 

@@ -15,9 +15,10 @@ MOST_REPEAT_DAYS = 3
 # A score is a log-odds, so this orders by chance per character.
 LENGTH_PENALTY = 1.0
 ALWAYS_FIRST = 3
+KNOWN_SHARE = 0.5
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Quote:
     speaker: str
     text: str
@@ -25,8 +26,6 @@ class Quote:
     # When it was said, and then the order of arrival.
     order: tuple[float, int]
     score: float
-    cut_before: bool = False
-    cut_after: bool = False
 
 
 @dataclass
@@ -37,13 +36,19 @@ class _Line:
 
     def __str__(self) -> str:
         quote = self.quote
-        text = "..." * quote.cut_before + quote.text + "..." * quote.cut_after
         again = f" (also said on {', '.join(map(str, sorted(self.other_days)))})" if self.other_days else ""
-        return f"{LABELS.get(quote.speaker, quote.speaker)}: {text}{again}"
+        return f"{LABELS.get(quote.speaker, quote.speaker)}: {quote.text}{again}"
 
 
-def pack(quotes: Sequence[Quote], budget: int) -> tuple[list[int], str]:
-    """`quotes` are best first. Returns the places of those that fit, and the block, in order of time."""
+def pack(known: Sequence[str], quotes: Sequence[Quote], budget: int) -> tuple[list[int], list[int], str]:
+    """Both are best first. Returns the places of those that fit, and the block, with quotes by time."""
+    room = budget - len(HEADING)
+    for_quotes = room * (1 - KNOWN_SHARE) if quotes else 0
+    stated: list[int] = []
+    for place, text in enumerate(known):
+        if room - (cost := len(f"\n- {text}")) >= for_quotes * bool(stated):
+            stated.append(place)
+            room -= cost
     lines = _without_repeats(quotes)
     texts = {line.place: str(line) for line in lines}
     rest = sorted(
@@ -52,17 +57,16 @@ def pack(quotes: Sequence[Quote], budget: int) -> tuple[list[int], str]:
     )
     packed: list[_Line] = []
     days: set[date] = set()
-    room = budget - len(HEADING)
     for line in lines[:ALWAYS_FIRST] + rest:
         cost = 1 + len(texts[line.place]) + (0 if line.quote.day in days else DAY_CHARS)
         if cost <= room:
             packed.append(line)
             days.add(line.quote.day)
             room -= cost
-    block = [HEADING] if packed else []
+    block = [HEADING, *(f"- {known[place]}" for place in stated)] if packed or stated else []
     for day, group in groupby(sorted(packed, key=lambda line: line.quote.order), lambda line: line.quote.day):
         block += [f"[{day.ctime()[:3]} {day}]", *(texts[line.place] for line in group)]
-    return sorted(line.place for line in packed), "\n".join(block)
+    return stated, sorted(line.place for line in packed), "\n".join(block)
 
 
 def _without_repeats(quotes: Sequence[Quote]) -> list[_Line]:

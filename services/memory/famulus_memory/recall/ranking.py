@@ -1,6 +1,6 @@
 """Scores the candidates, then looks closer, word by word, at the leading ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
@@ -46,8 +46,15 @@ class Ranking:
         )
 
 
-def rank(lookup: Lookup, question: Question, limit: int, zone: ZoneInfo, weights: Weights) -> Ranking | None:
-    found = gather(lookup, question, limit, zone)
+def rank(
+    lookup: Lookup,
+    question: Question,
+    lifted: Mapping[int, float],
+    limit: int,
+    zone: ZoneInfo,
+    weights: Weights,
+) -> Ranking | None:
+    found = gather(lookup, question, lifted, limit, zone)
     if not len(found.rows):
         return None
     scorer = Scorer(lookup.shelf, question, found, weights)

@@ -40,7 +40,7 @@ def recent_messages(db: Connection) -> list[sqlite3.Row]:
     """Newest first, without the turns that only asked this same thing."""
     rows = db.execute(
         "SELECT * FROM message WHERE space = ? AND number > (SELECT recent_floor FROM state)"
-        " AND thread GLOB ? ORDER BY number DESC LIMIT ?",
+        " AND traits != 0 AND thread GLOB ? ORDER BY number DESC LIMIT ?",
         (record.MAIN, f"{SESSION_THREAD}*", LOOKED_AT),
     )
     turns: list[list[sqlite3.Row]] = []

@@ -36,6 +36,7 @@ class Weights:
     substance: float = 1.0
     thread: float = 0.45
     recency: float = 3.5
+    graph: float = 3.0
 
 
 # What a match counts for when it is two before, one before, one after or two after a message.
@@ -181,6 +182,7 @@ class Scorer:
         )
         return {
             "speaker": weights.speaker * self._speaker(),
+            "graph": weights.graph * self._found.linked,
             "date": weights.date * self._found.date_fit,
             # A long reply has a date and a name somewhere, whatever it is about.
             "kind": weights.kind * kind * self._if_exchange(0.3),

@@ -28,7 +28,7 @@ def date_fit(question: Question, at: NDArray[np.float64], zone: ZoneInfo) -> Flo
     for mention in question.times:
         weight = 1.0
         for period in mention.periods:
-            start, end = _bounds(period, zone)
+            start, end = bounds(period, zone)
             if start - 5 * ANNOUNCED_WITHIN_DAYS * DAY < newest and oldest < end + 8 * TOLD_WITHIN_DAYS * DAY:
                 current = period.first >= question.today and not question.about_past
                 np.maximum(
@@ -40,7 +40,7 @@ def date_fit(question: Question, at: NDArray[np.float64], zone: ZoneInfo) -> Flo
     return fit * np.float32(1 + SELECTIVITY * math.log(USUAL_SHARE / share))
 
 
-def _bounds(period: Period, zone: ZoneInfo) -> tuple[float, float]:
+def bounds(period: Period, zone: ZoneInfo) -> tuple[float, float]:
     first, last = (datetime.combine(day, time(), zone) for day in (period.first, period.last))
     return first.timestamp(), (last + timedelta(days=1)).timestamp()
 

@@ -1,0 +1,1 @@
+"""From a message to checked statements. The model proposes, and code decides."""

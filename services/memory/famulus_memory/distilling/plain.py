@@ -1,0 +1,42 @@
+"""The plainest statements, read by code, so that /remember makes facts with no model."""
+
+import re
+
+from famulus_memory.distilling.proposals import ProposedFact
+from famulus_memory.knowledge.predicates import ROLE_WORDS
+
+_WHO = rf"(?P<subject>I|[Ww]e|(?:[Mm]y )?(?i:{ROLE_WORDS})(?: [A-Z]\w+)?|[A-Z]\w+)"
+_IS = r"(?: am|['’]m| is| are)"
+_VALUE = r"(?P<object>[\w'’&-]+\.?(?: [\w'’&-]+){0,3}?)(?: now)?[.!]?"
+_FORMS = [
+    (predicate, re.compile(pattern))
+    for predicate, pattern in (
+        ("lives_in", rf"{_WHO}(?: now)? lives? in {_VALUE}"),
+        ("works_at", rf"{_WHO}(?: now)? works? (?:at|for) {_VALUE}"),
+        ("allergic_to", rf"{_WHO}{_IS} allergic to {_VALUE}"),
+        ("diet", rf"{_WHO}{_IS} (?:a )?(?P<object>vegan|vegetarian|pescatarian)[.!]?"),
+        ("speaks", rf"{_WHO} speaks? {_VALUE}"),
+        ("drives", rf"{_WHO} drives? an? {_VALUE}"),
+        ("birthday", rf"(?:[Mm]y|{_WHO}['’]s) birthday is (?:on )?(?:the )?{_VALUE}"),
+        ("name", rf"[Mm]y name is {_VALUE}"),
+        (None, rf"[Mm]y (?P<role>{ROLE_WORDS})(?: is| is called| is named|['’]s name is) (?=[A-Z]){_VALUE}"),
+    )
+]
+
+
+def read_plainly(sentence: str) -> list[ProposedFact]:
+    for predicate, form in _FORMS:
+        if match := form.fullmatch(re.sub(r"^i\b", "I", sentence)):
+            parts = match.groupdict()
+            values = [parts["object"]] if predicate == "works_at" else parts["object"].split(" and ")
+            return [
+                ProposedFact(
+                    quote=sentence,
+                    subject=parts.get("subject") or "me",
+                    predicate=predicate or parts["role"],
+                    object=value,
+                    confidence=1,
+                )
+                for value in values
+            ]
+    return []

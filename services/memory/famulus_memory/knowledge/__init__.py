@@ -1,0 +1,1 @@
+"""Facts, entities and notes: what is made from the owner's words."""

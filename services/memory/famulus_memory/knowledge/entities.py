@@ -1,0 +1,139 @@
+"""Who and what the facts are about, and the names that each goes by."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator
+
+from famulus_common.contracts.knowledge import Entity
+from famulus_common.database import Connection
+from famulus_common.errors import Conflict, NotFound
+from famulus_memory.knowledge.predicates import ROLES
+from famulus_search.analysis import terms, words
+
+OWNER_ID = 1
+OWNER_WORDS = frozenset({"me", "i", "my", "myself", "we", "us", "user", "the user", "owner", "the owner"})
+LONGEST_NAME = 4
+
+_ARTICLES = frozenset({"a", "an", "the"})
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
+_PLURAL = re.compile(r"(?<=[^\W\d]{3})(?<![su])s$")
+
+
+def name_key(name: str) -> str:
+    """Equal for "Cashews" and "the cashew". Names are not stemmed further: Julie is not Julia."""
+    kept = [_PLURAL.sub("", word) for word in words(name) if word not in _ARTICLES]
+    # C++ is not C#.
+    return " ".join(kept) + "".join(re.findall(r"[+#]", name)) or name.casefold().strip()
+
+
+def value_key(value: str) -> str:
+    """Equal for "24 May" and "May 24th"."""
+    parts = name_key(_ORDINAL.sub("", value.lower()).replace(" of ", " ")).split()
+    return " ".join(sorted(parts, key=lambda part: not part.isdigit()) if len(parts) == 2 else parts)
+
+
+def is_owner(name: str) -> bool:
+    return name.casefold().strip() in OWNER_WORDS
+
+
+def name_keys(text: str) -> Iterator[str]:
+    """The key of every run of words that could be a name."""
+    found = [_PLURAL.sub("", word) for word in words(text) if word not in _ARTICLES]
+    for start in range(len(found)):
+        for end in range(start + 1, min(start + LONGEST_NAME, len(found)) + 1):
+            yield " ".join(found[start:end])
+
+
+def create(db: Connection, name: str, kind: str) -> int:
+    entity: int = db.execute(
+        "INSERT INTO entity (name, kind) VALUES (?, ?) RETURNING id", (name, kind)
+    ).fetchone()[0]
+    add_alias(db, entity, name)
+    return entity
+
+
+def add_alias(db: Connection, entity: int, name: str) -> None:
+    db.execute("INSERT OR IGNORE INTO alias VALUES (?, ?, ?)", (name_key(name), entity, name))
+
+
+def called(db: Connection, name: str) -> list[int]:
+    if is_owner(name):
+        return [OWNER_ID]
+    return [
+        entity
+        for (entity,) in db.execute("SELECT entity FROM alias WHERE key = ? ORDER BY 1", (name_key(name),))
+    ]
+
+
+def named_in(db: Connection, text: str) -> list[int]:
+    query = "SELECT DISTINCT entity FROM alias WHERE key IN (SELECT value FROM json_each(?))"
+    # A shop called "Next" is not mentioned by every "next".
+    keys = [key for key in set(name_keys(text)) if terms(key)]
+    return [entity for (entity,) in db.execute(query, (json.dumps(keys),))]
+
+
+def matching(db: Connection, reference: str) -> list[int]:
+    """By a name, or by `#ID`."""
+    if re.fullmatch(r"#[0-9]{1,15}", reference):
+        return [entity for (entity,) in db.execute("SELECT id FROM entity WHERE id = ?", (reference[1:],))]
+    return called(db, reference)
+
+
+def the_one(db: Connection, reference: str) -> int:
+    found = matching(db, reference)
+    if not found:
+        raise NotFound(
+            f"Memory knows nobody and nothing called {reference}.", "`famulus memory people` lists them."
+        )
+    if len(found) > 1:
+        choices = "; ".join(
+            f"#{one}: {', '.join(relations(db, one)) or 'no relation known'}" for one in found
+        )
+        raise Conflict(
+            f"{len(found)} are called {reference} ({choices}).", "Give one as #ID.", code="ambiguous"
+        )
+    return found[0]
+
+
+def name_of(db: Connection, entity: int) -> str:
+    return str(db.execute("SELECT name FROM entity WHERE id = ?", (entity,)).fetchone()[0])
+
+
+def roles(db: Connection, entity: int) -> list[sqlite3.Row]:
+    """What it is to whom."""
+    query = (
+        "SELECT DISTINCT subject, predicate FROM statement WHERE object_entity = ? AND trust != 'rejected'"
+    )
+    return [row for row in db.execute(query, (entity,)) if row["predicate"] in ROLES]
+
+
+def relations(db: Connection, entity: int) -> list[str]:
+    return [
+        f"your {role}" if subject == OWNER_ID else f"{name_of(db, subject)}'s {role}"
+        for subject, role in roles(db, entity)
+    ]
+
+
+def view(db: Connection, entity: int) -> Entity:
+    row = db.execute("SELECT * FROM entity WHERE id = ?", (entity,)).fetchone()
+    aliases = db.execute("SELECT name FROM alias WHERE entity = ? AND name != ?", (entity, row["name"]))
+    facts = db.execute(
+        "SELECT count(*) FROM fact WHERE (subject = ?1 OR object_entity = ?1) AND trust != 'rejected'"
+        " AND NOT retracted",
+        (entity,),
+    ).fetchone()[0]
+    return Entity(**row, aliases=[name for (name,) in aliases], relations=relations(db, entity), facts=facts)
+
+
+def listed(db: Connection, kind: str | None) -> list[Entity]:
+    rows = db.execute("SELECT id FROM entity WHERE id != ? AND kind = coalesce(?, kind)", (OWNER_ID, kind))
+    return sorted((view(db, entity) for (entity,) in rows.fetchall()), key=lambda one: -one.facts)
+
+
+def drop_unused(db: Connection) -> None:
+    db.execute(
+        "DELETE FROM entity WHERE id != ? AND NOT EXISTS (SELECT 1 FROM statement WHERE subject = entity.id)"
+        " AND NOT EXISTS (SELECT 1 FROM statement WHERE object_entity = entity.id)",
+        (OWNER_ID,),
+    )

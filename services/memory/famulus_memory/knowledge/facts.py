@@ -1,0 +1,111 @@
+"""Facts as the owner and the model see them."""
+
+import json
+import sqlite3
+import time
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from famulus_common.contracts.knowledge import Change, Fact, Source
+from famulus_common.database import Connection
+from famulus_common.errors import NotFound
+from famulus_memory.knowledge import entities, predicates
+
+BELIEVED = "trust IN ('stated', 'trusted') AND NOT retracted"
+HOLDS_AT = "coalesce(valid_from, ?1) <= ?1 AND (valid_to IS NULL OR valid_to > ?1)"
+
+Row = sqlite3.Row
+
+
+def find(db: Connection, fact: str | int) -> Row:
+    row: Row | None = db.execute("SELECT * FROM fact WHERE id = ?", (str(fact).removeprefix("#"),)).fetchone()
+    if row is None:
+        raise NotFound(f"There is no fact {fact}.", "`famulus memory list` shows their ids.")
+    return row
+
+
+def sentence(db: Connection, row: Row) -> str:
+    subject = "User" if row["subject"] == entities.OWNER_ID else entities.name_of(db, row["subject"])
+    return predicates.sentence(subject, row["predicate"], row["object"])
+
+
+def view(db: Connection, row: Row, zone: ZoneInfo) -> Fact:
+    sources = db.execute(
+        "SELECT message.id, quote, said_at FROM statement LEFT JOIN message ON message = number"
+        " WHERE fact = ? ORDER BY said_at",
+        (row["id"],),
+    )
+    times = {
+        name: None if row[name] is None else datetime.fromtimestamp(row[name], zone)
+        for name in ("valid_from", "valid_to", "learnt_at", "retired_at")
+    }
+    return Fact.model_validate(
+        {**row, **times}
+        | {
+            "subject": entities.name_of(db, row["subject"]),
+            "text": sentence(db, row),
+            "tags": json.loads(row["tags"]),
+            "sources": [
+                Source(message=id_, quote=quote, at=datetime.fromtimestamp(at, zone))
+                for id_, quote, at in sources
+            ],
+        }
+    )
+
+
+def where(db: Connection, zone: ZoneInfo, condition: str, *values: object) -> list[Fact]:
+    rows = db.execute(f"SELECT * FROM fact WHERE {condition} ORDER BY valid_from, id", values).fetchall()
+    return [view(db, row, zone) for row in rows]
+
+
+def holding(db: Connection, zone: ZoneInfo, at: float | None, subject: str | None) -> list[Fact]:
+    """With no time, all that ever held."""
+    subjects = json.dumps(entities.matching(db, subject)) if subject else None
+    return where(
+        db,
+        zone,
+        f"{BELIEVED} AND (?1 IS NULL OR {HOLDS_AT}) AND (?2 IS NULL OR subject IN (SELECT value"
+        f" FROM json_each(?2)))",
+        at,
+        subjects,
+    )
+
+
+def dated(fact: Fact, now: datetime) -> str:
+    """The sentence with when it held, and whose word it rests on."""
+    start, end = fact.valid_from, fact.valid_to
+    if end and end <= now:
+        when = f"no longer: {f'from {start.date()} ' if start else ''}until {end.date()}"
+    else:
+        # A date that was not given says only that it held by then.
+        word = "as of" if start and any(source.at == start for source in fact.sources) else "from"
+        when = ", ".join([f"{word} {start.date()}"] if start else []) + (
+            f", until {end.date()}" if end else ""
+        )
+    trust = "confirmed" if fact.trust == "trusted" else "stated"
+    return f"{fact.text} ({trust}; {when})" if when else f"{fact.text} ({trust})"
+
+
+def why(fact: Fact) -> str:
+    source = fact.sources[0]
+    origin = (
+        f'Said on {source.at.date()}: "{source.quote}"' if source.quote else f"Entered on {source.at.date()}."
+    )
+    return f"{origin} Replaced: {fact.replaced}." if fact.replaced else origin
+
+
+def change_view(row: Row, zone: ZoneInfo) -> Change:
+    return Change(id=row["id"], text=row["text"], at=datetime.fromtimestamp(row["at"], zone))
+
+
+def counts(db: Connection) -> dict[str, Any]:
+    row = db.execute(
+        f"SELECT (SELECT count(*) FROM fact WHERE {BELIEVED} AND {HOLDS_AT}) AS facts,"
+        " (SELECT count(*) FROM note WHERE trust != 'proposed') AS notes,"
+        " (SELECT count(*) FROM fact WHERE trust = 'proposed')"
+        " + (SELECT count(*) FROM note WHERE trust = 'proposed') AS awaiting_review,"
+        " (SELECT count(*) FROM job WHERE parked IS NULL) AS awaiting_distilling",
+        (time.time(),),
+    ).fetchone()
+    return dict(row)

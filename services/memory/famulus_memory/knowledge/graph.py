@@ -1,0 +1,155 @@
+"""What is known, as recall needs it: a snapshot in arrays, with the links that PageRank walks."""
+
+import math
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from famulus_common.database import Connection
+from famulus_memory.knowledge.entities import OWNER_ID
+from famulus_memory.knowledge.predicates import KNOWN
+from famulus_search.ports import Floats
+
+RESTART = 0.25
+STEPS = 12
+RECENCY_DAYS = 365
+# A message that only mentions someone says less about them than a fact does.
+SOURCE_LINK, MENTION_LINK = 0.5, 0.2
+STANDING = tuple(name for name, known in KNOWN.items() if known.standing)
+
+ITEM = np.dtype(
+    [
+        ("card", np.int64), ("kind", "U7"), ("id", np.int64), ("start", np.float64), ("end", np.float64),
+        ("at", np.float64), ("trusted", np.bool_), ("confidence", np.float32), ("salience", np.float32),
+        ("recalls", np.float32), ("standing", np.bool_), ("subject", np.int64), ("object", np.int64),
+    ]
+)  # fmt: skip
+_ITEMS = f"""
+    SELECT card, 'fact', id, coalesce(valid_from, -9e999), coalesce(valid_to, 9e999),
+        coalesce(valid_from, learnt_at), trust = 'trusted', confidence, salience, recalls,
+        subject = {OWNER_ID} AND predicate IN {STANDING}, subject, coalesce(object_entity, 0)
+    FROM fact WHERE card IS NOT NULL
+    UNION ALL SELECT card, 'note', id, at, 9e999, refreshed_at, trust = 'trusted', 1, 1, 0, 0, 0, 0
+    FROM note WHERE card IS NOT NULL
+    UNION ALL SELECT card, 'summary', id, at, 9e999, at, 0, 0.5, 1, 0, 0, 0, 0 FROM summary
+    ORDER BY 1
+"""
+
+
+@dataclass(frozen=True)
+class Outdated:
+    value: str
+    # None if it was a mistake.
+    since: float | None
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Its nodes are the items, in order of their cards, then the entities and the messages."""
+
+    items: NDArray[Any] = field(default_factory=lambda: np.empty(0, ITEM))
+    entities_by_key: dict[str, list[int]] = field(default_factory=dict)
+    message_nodes: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    message_numbers: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    # Column j is where a walker at node j goes next.
+    steps: Any = None
+    # By message number: what it says that no longer holds.
+    outdated: dict[int, list[Outdated]] = field(default_factory=dict)
+    # Messages that a turn must not get, as their facts are rejected, retracted or wait for approval.
+    withheld: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    has_untold_changes: bool = False
+
+    def spread(self, seeds: Floats, passable: NDArray[np.bool_]) -> Floats:
+        """Personalised PageRank, less the restarts: what reaches each node from the others.
+
+        `passable` is by item: a fact that no longer holds leads nowhere.
+        """
+        open_nodes = np.ones(len(seeds), np.float32)
+        open_nodes[: len(passable)] = passable
+        rank = seeds = seeds / seeds.sum()
+        arriving: Floats = np.zeros_like(seeds)
+        for _ in range(STEPS):
+            arriving = (1 - RESTART) * (self.steps @ rank) * open_nodes
+            rank = RESTART * seeds + arriving
+        return arriving
+
+
+def load_graph(db: Connection, *, hold_sensitive: bool) -> Graph:
+    items = np.array([tuple(row) for row in db.execute(_ITEMS)], ITEM)
+    outdated = defaultdict(list)
+    for message, value, end, retracted in db.execute(
+        "SELECT DISTINCT message, fact.object, valid_to, retracted FROM fact JOIN statement ON fact = fact.id"
+        " WHERE (retired_at IS NOT NULL) AND kind != 'ended' AND message IS NOT NULL"
+    ):
+        outdated[message].append(Outdated(value, None if retracted else end))
+    withheld = db.execute(
+        "SELECT message FROM statement JOIN fact ON fact = fact.id JOIN message ON message = number"
+        " WHERE (fact.trust = 'proposed' AND ? AND instr(fact.tags, '\"sensitive\"'))"
+        " OR (quote = trim(text) AND (retracted OR (fact.trust = 'rejected'"
+        "  AND (SELECT count(*) FROM statement AS other WHERE other.message = number) = 1)))",
+        (hold_sensitive,),
+    )
+    bare = Graph(
+        outdated=dict(outdated),
+        withheld=np.unique(np.array([message for (message,) in withheld], np.int64)),
+        has_untold_changes=db.execute("SELECT 1 FROM change WHERE NOT told").fetchone() is not None,
+    )
+    return _linked(db, bare, items) if len(items) else bare
+
+
+def _linked(db: Connection, graph: Graph, items: NDArray[Any]) -> Graph:
+    from scipy import sparse
+
+    nodes: dict[tuple[str, int], int] = {key: node for node, key in enumerate(items[["kind", "id"]].tolist())}
+    ages = np.maximum(time.time() - items["at"], 0) / 86_400
+    importance = (
+        items["confidence"] * (0.5 + items["salience"] / 2) * (1 + np.exp(-ages / RECENCY_DAYS)) / 2
+    ).tolist()
+    edges: list[tuple[int, int, float]] = []
+
+    def join(one: tuple[str, int], other: tuple[str, int], weight: float) -> None:
+        edges.append((nodes.setdefault(one, len(nodes)), nodes.setdefault(other, len(nodes)), weight))
+
+    for (id_, *ends), weight in zip(items[["id", "subject", "object"]].tolist(), importance, strict=True):
+        # Everything is about the owner, so a path through them says nothing.
+        for entity in set(ends) - {0, OWNER_ID}:
+            join(("fact", id_), ("entity", entity), weight)
+    for kind, id_, message in db.execute(
+        "SELECT 'fact', fact, message FROM statement WHERE message IS NOT NULL"
+        " UNION SELECT 'note', id, message FROM note WHERE message IS NOT NULL"
+    ):
+        if (kind, id_) in nodes:
+            join((kind, id_), ("message", message), SOURCE_LINK * importance[nodes[kind, id_]])
+    for note, other, strength in db.execute("SELECT note, other, strength FROM link WHERE note < other"):
+        if ("note", note) in nodes and ("note", other) in nodes:
+            join(("note", note), ("note", other), strength)
+    for message, entity, at in db.execute(
+        "SELECT message, entity, at FROM mention JOIN message ON message = number"
+    ):
+        if ("entity", entity) in nodes:
+            recency = (1 + math.exp(min(at - time.time(), 0) / 86_400 / RECENCY_DAYS)) / 2
+            join(("entity", entity), ("message", message), MENTION_LINK * recency)
+
+    ones, others, weights = np.array(edges).reshape(-1, 3).T
+    half = sparse.coo_array((weights, (ones.astype(int), others.astype(int))), shape=(len(nodes), len(nodes)))
+    links = half + half.T
+    by_key = defaultdict(list)
+    for key, entity in db.execute("SELECT key, entity FROM alias"):
+        if ("entity", entity) in nodes:
+            by_key[key].append(nodes["entity", entity])
+    messages = np.array(
+        sorted((id_, node) for (kind, id_), node in nodes.items() if kind == "message"), np.int64
+    )
+    numbers, message_nodes = messages.reshape(-1, 2).T
+    return replace(
+        graph,
+        items=items,
+        entities_by_key=dict(by_key),
+        message_nodes=message_nodes,
+        message_numbers=numbers,
+        steps=sparse.csr_array(links / np.maximum(links.sum(axis=0), 1e-9), dtype=np.float32),
+    )

@@ -1,0 +1,195 @@
+"""What the memory service answers about facts, people and notes."""
+
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from famulus_common.contracts import knowledge as api
+from famulus_common.contracts.base import Done
+from famulus_common.contracts.memory import OWNER, NewMessage
+from famulus_common.database import Connection
+from famulus_common.errors import Invalid
+from famulus_common.runtime import Runtime
+from famulus_common.secrets import find_secrets, masked
+from famulus_memory import record
+from famulus_memory.distilling.distiller import Distiller
+from famulus_memory.distilling.evidence import check_fact
+from famulus_memory.distilling.plain import read_plainly
+from famulus_memory.distilling.writing import Origin, with_relations, write_claims
+from famulus_memory.knowledge import entities, facts, notes, resolution
+from famulus_memory.knowledge.base import Knowledge
+from famulus_memory.knowledge.decisions import Decider
+from famulus_memory.store import Store
+from famulus_search.sentences import sentences
+
+T = TypeVar("T")
+LATEST_CHANGES = 10
+MOST_PARKED = 100
+PARKED_CHARS = 200
+
+
+@dataclass(frozen=True)
+class KnowledgeOperations:
+    knowledge: Knowledge
+    store: Store
+    distiller: Distiller
+
+    async def serve(self, runtime: Runtime) -> None:
+        await runtime.serve(api.AddFact, self.add_fact)
+        await runtime.serve(api.ListFacts, self.list_facts)
+        await runtime.serve(api.GetFact, self.get_fact)
+        await runtime.serve(api.EditFact, self.edit_fact)
+        await runtime.serve(api.RetireFact, self.retire_fact)
+        await runtime.serve(api.JudgeFact, self.judge_fact)
+        await runtime.serve(api.UndoChange, self.undo_change)
+        await runtime.serve(api.JudgeNote, self.judge_note)
+        await runtime.serve(api.Remember, self.remember)
+        await runtime.serve(api.GetReview, self.review)
+        await runtime.serve(api.RetryParked, self.retry_parked)
+        await runtime.serve(api.ListEntities, self.list_entities)
+        await runtime.serve(api.MergeEntities, self.merge_entities)
+        await runtime.serve(api.SplitEntity, self.split_entity)
+
+    async def add_fact(self, request: api.AddFact) -> api.WrittenFact:
+        _refuse_secrets(f"{request.subject} {request.predicate.replace('_', ' ')}: {request.object}")
+        since = self._instant(request.valid_from)
+        return await self._decide(
+            lambda decider: decider.enter(request.subject.strip(), request.predicate, request.object, since)
+        )
+
+    async def list_facts(self, request: api.ListFacts) -> api.Facts:
+        at = None if request.history and not request.as_of else self._instant(request.as_of) or time.time()
+        return api.Facts(
+            facts=await self.knowledge.database.read(facts.holding, self.knowledge.zone, at, request.subject)
+        )
+
+    async def get_fact(self, request: api.GetFact) -> api.Fact:
+        return await self.knowledge.database.read(
+            lambda db: facts.view(db, facts.find(db, request.id), self.knowledge.zone)
+        )
+
+    async def edit_fact(self, request: api.EditFact) -> api.WrittenFact:
+        if request.object is None and request.valid_from is None:
+            raise Invalid("There is nothing to change.", "Give a new value, a new start, or both.")
+        _refuse_secrets(request.object or "")
+        return await self._decide(
+            lambda decider: decider.edit(request.id, request.object, self._instant(request.valid_from))
+        )
+
+    async def retire_fact(self, request: api.RetireFact) -> api.WrittenFact:
+        return await self._decide(lambda decider: decider.retire(request.id, self._instant(request.valid_to)))
+
+    async def judge_fact(self, request: api.JudgeFact) -> api.WrittenFact:
+        return await self._decide(lambda decider: decider.judge(request.id, request.approve))
+
+    async def undo_change(self, request: api.UndoChange) -> api.Facts:
+        return api.Facts(facts=await self._decide(lambda decider: decider.undo(request.id)))
+
+    async def judge_note(self, request: api.JudgeNote) -> Done:
+        await self.knowledge.write(lambda db: notes.judge(db, request.id, request.approve))
+        return Done()
+
+    async def remember(self, request: api.Remember) -> api.Remembered:
+        _refuse_secrets(request.text)
+        zone, text = self.knowledge.zone, request.text.strip()
+        now, said = datetime.now(zone), sentences(text)
+        read = [
+            [claim for one in read_plainly(sentence) if (claim := check_fact(one, said, now.date()))]
+            for sentence in said
+        ]
+        unread = " ".join(sentence for sentence, claims in zip(said, read, strict=True) if not claims)
+        links = await self.knowledge.related_notes(unread) if unread else {}
+        message = NewMessage(
+            id=f"remembered:{uuid.uuid4().hex[:16]}", thread="", speaker=OWNER, text=text, at=now
+        )
+
+        def write(decider: Decider) -> api.Remembered:
+            db = decider.db
+            # Where code could not read it all, a model may find facts in it later.
+            (number,) = record.add(db, record.MAIN, [message], zone)
+            if unread:
+                record.queue_for_distilling(db, [number], trusted=True)
+            claims = with_relations([claim for claims in read for claim in claims])
+            written = write_claims(decider, claims, Origin(number, now, True, "doubtful"), {}, told=True)
+            note = notes.add(db, unread, [], now.timestamp(), "trusted", number, links) if unread else None
+            return api.Remembered(
+                facts=written, note=notes.where(db, zone, "id = ?", note)[0] if note else None
+            )
+
+        remembered = await self._decide(write)
+        await self.store.restock()
+        self.distiller.wake()
+        return remembered
+
+    async def review(self, request: api.GetReview) -> api.Review:
+        await self.store.catch_up(request.watermark)
+        return await self.knowledge.database.read(self._review)
+
+    async def retry_parked(self, _request: api.RetryParked) -> api.Requeued:
+        query = "UPDATE job SET failures = 0, parked = NULL WHERE parked IS NOT NULL"
+        requeued = await self.knowledge.database.write(lambda db: db.execute(query).rowcount)
+        self.distiller.hurry()
+        return api.Requeued(requeued=requeued)
+
+    async def list_entities(self, request: api.ListEntities) -> api.Entities:
+        return api.Entities(entities=await self.knowledge.database.read(entities.listed, request.kind))
+
+    async def merge_entities(self, request: api.MergeEntities) -> api.Entity:
+        def merge(db: Connection) -> api.Entity:
+            into = entities.the_one(db, request.into)
+            resolution.merge(db, entities.the_one(db, request.entity), into)
+            return entities.view(db, into)
+
+        return await self.knowledge.write(merge)
+
+    async def split_entity(self, request: api.SplitEntity) -> api.Entity:
+        def split(db: Connection) -> api.Entity:
+            return entities.view(
+                db,
+                resolution.split(db, entities.the_one(db, request.entity), request.facts, request.new_name),
+            )
+
+        return await self.knowledge.write(split)
+
+    def _review(self, db: Connection) -> api.Review:
+        zone = self.knowledge.zone
+        changes = db.execute("SELECT * FROM change ORDER BY id DESC LIMIT ?", (LATEST_CHANGES,))
+        parked = db.execute(
+            "SELECT id, text, at, parked FROM job JOIN message ON number = message WHERE parked IS"
+            " NOT NULL LIMIT ?",
+            (MOST_PARKED,),
+        )
+        return api.Review(
+            facts=facts.where(db, zone, "trust = 'proposed'"),
+            notes=notes.where(db, zone, "trust = 'proposed'"),
+            changes=[facts.change_view(row, zone) for row in changes],
+            parked=[
+                api.Parked(
+                    message=id_,
+                    text=masked(text)[:PARKED_CHARS],
+                    at=datetime.fromtimestamp(at, zone),
+                    reason=reason,
+                )
+                for id_, text, at, reason in parked
+            ],
+            waiting=db.execute("SELECT count(*) FROM job WHERE parked IS NULL").fetchone()[0],
+            paused=self.distiller.paused,
+        )
+
+    async def _decide(self, decide: Callable[[Decider], T]) -> T:
+        return await self.knowledge.write(lambda db: decide(Decider(db, self.knowledge.zone)))
+
+    def _instant(self, moment: datetime | None) -> float | None:
+        return None if moment is None else record.instant(moment, self.knowledge.zone)
+
+
+def _refuse_secrets(text: str) -> None:
+    if find_secrets(text):
+        raise Invalid(
+            "That holds a password, a key or a card or identity number, which Famulus does not keep.",
+            "Put it in a password manager.",
+            code="secret",
+        )

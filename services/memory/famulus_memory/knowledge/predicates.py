@@ -1,0 +1,191 @@
+"""What code knows about predicates. One that is not listed here holds many values at a time."""
+
+import re
+from dataclasses import dataclass
+
+from famulus_search.analysis import words
+
+
+@dataclass(frozen=True)
+class Known:
+    synonyms: str
+    # A sentence that states it has one of these.
+    cue: str
+    single: bool = False
+    # It does not change, so a second value means that one of them is a mistake.
+    constant: bool = False
+    # In every turn's context, since a question that it bears on rarely resembles it.
+    standing: bool = False
+    # The kind of entity that its object is; None for a plain value.
+    object_kind: str | None = "thing"
+    # What goes between the subject and the object, if not the predicate's own words.
+    wording: str | None = None
+
+
+KNOWN = {
+    "lives_in": Known(
+        "live_in lives lives_at living_in lived_in resides_in resides moved_to relocated_to"
+        " based_in home_city city"
+        " residence location",
+        r"liv(?:e|es|ed|ing)|mov(?:e|ed)|relocated|based|home|settled|resid\w+|emigrated",
+        single=True,
+        standing=True,
+        object_kind="place",
+    ),
+    "works_at": Known(
+        "work_at works_for work_for working_at worked_at employer employed_at employed_by workplace works",
+        r"work\w*|job|joined|employ\w+|started|hired|left|quit|retired|(?:am|i['’]m|is) an? [\w ]+ at",
+        single=True,
+        object_kind="organisation",
+    ),
+    "works_as": Known(
+        "work_as occupation profession job job_title",
+        r"work\w*|job|promoted|am|i['’]m|is|now",
+        single=True,
+        object_kind=None,
+    ),
+    "drives": Known("drive car has_car owns_car", r"driv\w+|drove|car", single=True),
+    "birthday": Known(
+        "has_birthday birthday_is birthday_on born_on date_of_birth birth_date birthdate",
+        r"birthday|born|turns?",
+        single=True,
+        constant=True,
+        object_kind=None,
+        wording="'s birthday is",
+    ),
+    "born_in": Known(
+        "birthplace place_of_birth",
+        r"born",
+        single=True,
+        constant=True,
+        object_kind="place",
+        wording=" was born in",
+    ),
+    "name": Known(
+        "has_name is_named is_called called name_is",
+        r"name|call\w*|i['’]m|i am",
+        single=True,
+        constant=True,
+        object_kind=None,
+        wording="'s name is",
+    ),
+    "allergic_to": Known(
+        "allergy allergies has_allergy has_allergy_to allergy_to allergic allergic_reaction_to",
+        r"allerg\w+|anaphyla\w+|epipen",
+        standing=True,
+        wording=" is allergic to",
+    ),
+    "intolerant_to": Known(
+        "intolerance has_intolerance cannot_eat can_t_eat cant_eat",
+        r"intoleran\w+|co?eliac|can(?:no|['’])t (?:eat|have|drink)",
+        standing=True,
+        wording=" cannot eat",
+    ),
+    "diet": Known(
+        "follows_diet has_diet dietary_preference dietary_restriction",
+        r"diet|veg(?:an|etarian|gie)|pescatarian|halal|kosher|keto|free|eat\w*",
+        standing=True,
+        object_kind=None,
+        wording="'s diet is",
+    ),
+    "speaks": Known("speak language speaks_language", r"speak\w*|fluent|language|tongue"),
+}
+
+# Each with the other words for it. "My sister Edda" is the fact (me, sister, Edda).
+_PEOPLE = {
+    "mother": "mum mom mummy mommy mam",
+    "father": "dad daddy papa",
+    "sister": "sis",
+    "brother": "",
+    "son": "",
+    "daughter": "",
+    "child": "kid",
+    "wife": "",
+    "husband": "",
+    "partner": "spouse",
+    "girlfriend": "",
+    "boyfriend": "",
+    "grandmother": "grandma granny gran nan",
+    "grandfather": "grandpa grandad",
+    "aunt": "auntie",
+    "uncle": "",
+    "niece": "",
+    "nephew": "",
+    "cousin": "",
+    "friend": "mate",
+    "colleague": "coworker",
+    "boss": "manager",
+    "neighbour": "neighbor",
+    "flatmate": "roommate housemate",
+    "landlord": "landlady",
+    "doctor": "gp",
+    "dentist": "",
+    "counsellor": "counselor therapist",
+    "teacher": "tutor",
+    "client": "",
+}
+_PETS = {"cat": "kitten", "dog": "puppy", "pet": "", "rabbit": "", "horse": ""}
+ROLES = {word: role for role, others in (_PEOPLE | _PETS).items() for word in (role, *others.split())}
+ROLE_WORDS = "|".join(sorted(ROLES, key=len, reverse=True))
+# Nobody is two of these to the same person, whereas a friend can be a colleague.
+FAMILY = frozenset(list(_PEOPLE)[: list(_PEOPLE).index("friend")]) - {"child", "partner"}
+
+_SYNONYMS = {synonym: name for name, known in KNOWN.items() for synonym in known.synonyms.split()}
+_ROLE_PREDICATE = re.compile(
+    rf"(?:has_|have_|owns_)?(?:an?_)?({ROLE_WORDS})s?(?:_(?:is|name|named|called|name_is))?"
+)
+_SENSITIVE = re.compile(
+    r"\b(?:allerg|intoleran|co?eliac|diagnos|disease|ill(?:ness)?\b|medic|prescri|pills?\b|therap|counsel|psychi|depress"
+    r"|anxi|cancer|diabet|asthma|pregnan|surgery|disabilit|adhd|autis|hiv\b|blood|addict|rehab|health|migraine|epilep"
+    r"|salary|income|earns?\b|wages?\b|debts?\b|loans?\b|mortgage|savings|overdra|bankrupt|invest|pension|owes?\b"
+    r"|sex|gay\b|lesbian|bisexual|transgender|affair|divorc|dating\b|ivf\b|fertil|abortion|miscarr|contracept)",
+    re.IGNORECASE,
+)
+
+
+def canonical(predicate: str) -> str:
+    name = "_".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", predicate).replace("_", " "))).replace("'", "")
+    for form in (name, re.sub(r"^(?:is|am|currently|now)_", "", name)):
+        if form in KNOWN or form in _SYNONYMS:
+            return _SYNONYMS.get(form, form)
+    return ROLES[role[1]] if (role := _ROLE_PREDICATE.fullmatch(name)) else name
+
+
+def is_single(predicate: str) -> bool:
+    return predicate in KNOWN and KNOWN[predicate].single
+
+
+def is_constant(predicate: str) -> bool:
+    return predicate in KNOWN and KNOWN[predicate].constant
+
+
+def object_kind(predicate: str) -> str | None:
+    if predicate in ROLES:
+        return "pet" if predicate in _PETS else "person"
+    return KNOWN[predicate].object_kind if predicate in KNOWN else "thing"
+
+
+def has_cue(predicate: str, sentence: str) -> bool:
+    """Whether the sentence has a word that a known predicate needs. Others need none."""
+    if predicate in ROLES:
+        said = {ROLES.get(word) or ROLES.get(word.removesuffix("s")) for word in words(sentence)}
+        return predicate in said or (predicate == "pet" and bool(said & _PETS.keys()))
+    return predicate not in KNOWN or bool(
+        re.search(rf"\b(?:{KNOWN[predicate].cue})\b", sentence, re.IGNORECASE)
+    )
+
+
+def is_sensitive(text: str) -> bool:
+    """About health, money or intimate life."""
+    return bool(_SENSITIVE.search(text.replace("_", " ")))
+
+
+def sentence(subject: str, predicate: str, value: str) -> str:
+    wording = (
+        f"'s {predicate} is"
+        if predicate in ROLES
+        else KNOWN[predicate].wording
+        if predicate in KNOWN
+        else None
+    )
+    return f"{subject}{wording or ' ' + predicate.replace('_', ' ')} {value}"

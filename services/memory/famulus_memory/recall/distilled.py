@@ -1,0 +1,187 @@
+"""Finds the facts, notes and summaries that bear on a question: by their words, then along the graph."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from numpy.typing import NDArray
+
+from famulus_common.contracts.memory import MAIN_SPACE, OWNER, Hit, Wording
+from famulus_common.database import Connection
+from famulus_memory.knowledge import facts
+from famulus_memory.knowledge.entities import name_keys
+from famulus_memory.knowledge.graph import RECENCY_DAYS, Graph
+from famulus_memory.recall.candidates import rarities
+from famulus_memory.recall.lookup import Lookup
+from famulus_memory.recall.question import Question
+from famulus_memory.recall.signals import Weights
+from famulus_memory.recall.timing import bounds
+from famulus_search.arrays import best, locate
+from famulus_search.ports import Floats, Ids
+
+MOST_HITS = 12
+MOST_STANDING = 8
+MOST_SEEDS = 8
+LIFTED_MESSAGES = 20
+# An item counts as found if it is this close, and this close beside the best one.
+CLOSE_ENOUGH, SHARE_OF_BEST = 0.3, 0.6
+# Or if it gets this share of the most that any item gets through the graph.
+WELL_LINKED = 0.1
+# On the scale of a message's score.
+POINTS = {
+    "meaning": 10.0,
+    "keywords": 6.0,
+    "date": 3.0,
+    "confidence": 1.5,
+    "trust": 1.0,
+    "usefulness": 1.0,
+    "recency": 1.0,
+}
+
+
+@dataclass(frozen=True)
+class Distilled:
+    hits: list[Hit] = field(default_factory=list)
+    closeness: float = 0.0
+    # From 0 to 1, by message number.
+    lifted: dict[int, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Sought:
+    db: Connection
+    graph: Graph
+    now: datetime
+    zone: ZoneInfo
+    trusted_only: bool
+
+    def find(self, lookup: Lookup, question: Question, weights: Weights) -> Distilled:
+        items = self.graph.items
+        if not len(items):
+            return Distilled()
+        allowed, on_date = self._in_time(question)
+        cosine, coverage = self._matches(lookup, question)
+        closeness = ((cosine + coverage / 2) * allowed).astype(np.float32)
+        found = closeness >= max(CLOSE_ENOUGH, SHARE_OF_BEST * closeness.max())
+        linked, lifted = (
+            self._along_links(question, closeness * found, allowed) if weights.graph else (0 * cosine, {})
+        )
+        found |= linked >= WELL_LINKED
+        rows = np.flatnonzero(found)
+        own = items[rows]
+        signals = {
+            "meaning": cosine[rows],
+            "keywords": coverage[rows],
+            "date": on_date[rows],
+            "confidence": own["confidence"],
+            "trust": own["trusted"],
+            "usefulness": own["salience"] * (1 - 1 / (2 + own["recalls"])),
+            "recency": np.exp(np.minimum(own["at"] - self.now.timestamp(), 0) / 86_400 / RECENCY_DAYS),
+        }
+        points = {name: POINTS[name] * values for name, values in signals.items()}
+        points["graph"] = 2 * weights.graph * np.sqrt(linked[rows])
+        top = best(np.sum(list(points.values()), axis=0), MOST_HITS)
+        hits = [
+            self._hit(own[place], {name: values[place] for name, values in points.items()}) for place in top
+        ]
+        return Distilled([hit for hit in hits if hit], float(closeness.max()), lifted)
+
+    def standing(self) -> list[Hit]:
+        items = self.graph.items
+        held = items[items["standing"] & self._allowed() & self._holding()]
+        hits = (self._hit(item, {"standing": 1.0}) for item in held[best(held["at"], MOST_STANDING)])
+        return [hit for hit in hits if hit]
+
+    def _allowed(self) -> NDArray[np.bool_]:
+        allowed: NDArray[np.bool_] = self.graph.items["trusted"] | (not self.trusted_only)
+        return allowed
+
+    def _holding(self) -> NDArray[np.bool_]:
+        items, now = self.graph.items, self.now.timestamp()
+        holding: NDArray[np.bool_] = (items["start"] <= now) & (items["end"] > now)
+        return holding
+
+    def _in_time(self, question: Question) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Current facts, unless the question is about the past; and those that fit a time that it names."""
+        items = self.graph.items
+        held = (items["start"] <= self.now.timestamp()) & (items["start"] < items["end"])
+        during = np.zeros(len(items), np.bool_)
+        past = [mention.periods[0] for mention in question.times if mention.periods[0].last < question.today]
+        for period in past:
+            start, end = bounds(period, self.zone)
+            during |= (items["start"] < end) & (items["end"] > start)
+        if past:
+            allowed = held & (during | (items["kind"] != "fact"))
+        else:
+            allowed = held if question.about_past and question.about_now < 1 else self._holding()
+        return allowed & self._allowed(), during & (items["kind"] == "fact")
+
+    def _matches(self, lookup: Lookup, question: Question) -> tuple[Floats, Floats]:
+        cards = np.ascontiguousarray(self.graph.items["card"])
+        postings, ids, cosines = lookup.cards(question.terms, lookup.embed(question.text))
+        cosine, coverage = np.zeros(len(cards), np.float32), np.zeros(len(cards), np.float32)
+        known = np.isin(ids, cards)
+        cosine[locate(cards, ids[known])] = np.maximum(cosines[known], 0)
+        rarity = rarities([len(found) for found in postings], len(cards))
+        for found, share in zip(postings, rarity / (rarity.sum() or 1), strict=True):
+            coverage[locate(cards, found)] += share
+        # Without vectors the words must carry the whole weight.
+        return cosine if len(ids) else coverage * np.float32(0.5), coverage
+
+    def _along_links(
+        self, question: Question, closeness: Floats, allowed: NDArray[np.bool_]
+    ) -> tuple[Floats, dict[int, float]]:
+        graph = self.graph
+        seeds = np.zeros(graph.steps.shape[0], np.float32)
+        top = best(closeness, MOST_SEEDS)
+        seeds[top] = closeness[top] ** 4
+        named = [
+            graph.entities_by_key[key] for key in name_keys(question.text) if key in graph.entities_by_key
+        ]
+        for nodes in named:
+            seeds[nodes] = max(seeds.max(), 0.01) / len(nodes)
+        if not seeds.any():
+            return 0 * closeness, {}
+        arriving = graph.spread(seeds, allowed)
+        by_item, by_message = arriving[: len(closeness)], arriving[graph.message_nodes]
+        lifted: Ids = best(by_message, LIFTED_MESSAGES)
+        lifted = lifted[by_message[lifted] > 0]
+        lifts = by_message[lifted] / by_message.max(initial=1e-9)
+        return by_item / (by_item.max() or 1), dict(
+            zip(graph.message_numbers[lifted].tolist(), lifts.tolist(), strict=True)
+        )
+
+    def _hit(self, item: Any, signals: dict[str, Any]) -> Hit | None:
+        wording = word_item(self.db, item["kind"], int(item["id"]), self.now, self.zone)
+        if wording is None:
+            return None
+        return Hit(
+            kind=str(item["kind"]),
+            id=str(item["id"]),
+            text=wording.text,
+            why=wording.why,
+            span=(0, len(wording.text)),
+            score=round(float(sum(signals.values())), 3),
+            signals={name: round(float(value), 3) for name, value in signals.items() if value},
+            space=MAIN_SPACE,
+            thread="",
+            speaker=OWNER,
+            at=datetime.fromtimestamp(item["at"], self.zone),
+        )
+
+
+def word_item(db: Connection, kind: str, id_: int, now: datetime, zone: ZoneInfo) -> Wording | None:
+    """None if it has gone since it was found."""
+    if kind == "fact":
+        found = facts.where(db, zone, "id = ?", id_)
+        return Wording(text=facts.dated(found[0], now), why=facts.why(found[0])) if found else None
+    if row := db.execute(
+        f"SELECT text, at FROM {'note' if kind == 'note' else 'summary'} WHERE id = ?", (id_,)
+    ).fetchone():
+        day = datetime.fromtimestamp(row["at"], zone).date()
+        return Wording(
+            text=f'User noted on {day}: "{row["text"]}"' if kind == "note" else f"In summary: {row['text']}"
+        )
+    return None

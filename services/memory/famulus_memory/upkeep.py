@@ -1,0 +1,92 @@
+"""Operations on memory as a whole: erasing, clearing, reindexing and exporting."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from famulus_common.contracts.base import Done
+from famulus_common.contracts.forgetting import Erase, Erasure, Phrases, WidenPhrase
+from famulus_common.contracts.knowledge import (
+    Cleared,
+    ClearMemory,
+    Export,
+    ExportedMessage,
+    ExportPage,
+    Reindex,
+)
+from famulus_common.database import Connection
+from famulus_common.runtime import Runtime
+from famulus_memory import forgetting, record
+from famulus_memory.knowledge import entities, facts, notes
+from famulus_memory.knowledge.base import Knowledge
+from famulus_memory.store import Store
+
+PAGE, PAGE_CHARS = 5000, 4_000_000
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    knowledge: Knowledge
+    store: Store
+
+    async def serve(self, runtime: Runtime) -> None:
+        await runtime.serve(WidenPhrase, self.widen)
+        await runtime.serve(Erase, self.erase)
+        await runtime.serve(ClearMemory, self.clear)
+        await runtime.serve(Reindex, self.reindex)
+        await runtime.serve(Export, self.export)
+
+    async def widen(self, request: WidenPhrase) -> Phrases:
+        await self.store.catch_up(request.watermark)
+        return Phrases(phrases=await self.knowledge.database.read(forgetting.widen, request.about))
+
+    async def erase(self, request: Erase) -> Erasure:
+        database = self.knowledge.database
+        await self.store.catch_up(request.watermark)
+        if request.preview:
+            return await database.read(forgetting.erase, request.phrases, preview=True)
+        # A page that was pulled before the gateway erased its side must be stored before this side is.
+        async with self.store.pulling:
+            erased = await database.write(forgetting.erase, request.phrases, preview=False)
+        await self._purge()
+        return erased
+
+    async def clear(self, request: ClearMemory) -> Cleared:
+        await self.store.catch_up(request.watermark)
+        counts = await self.knowledge.database.write(forgetting.clear, confirm=request.confirm)
+        if request.confirm:
+            await self._purge()
+        return Cleared(**counts)
+
+    async def reindex(self, _request: Reindex) -> Done:
+        indexes = self.knowledge.indexes
+        await indexes.restart()
+        await indexes.keyword_projection.reach(await self.knowledge.database.read(record.last_passage))
+        return Done()
+
+    async def export(self, request: Export) -> ExportPage:
+        await self.store.catch_up(request.watermark)
+        return await self.knowledge.database.read(self._page, request.after)
+
+    async def _purge(self) -> None:
+        await self.store.restock(afresh=True)
+        await self.knowledge.write(lambda _db: None)
+        await self.knowledge.indexes.purge()
+        await self.knowledge.database.purge()
+
+    def _page(self, db: Connection, after: int) -> ExportPage:
+        zone, messages, chars, last = self.knowledge.zone, [], 0, None
+        for row in db.execute(
+            "SELECT number, name AS space, message.id, thread, speaker, text, at FROM message"
+            " JOIN space ON space.id = message.space WHERE number > ? AND text != '' ORDER BY number",
+            (after,),
+        ):
+            messages.append(
+                ExportedMessage.model_validate({**row, "at": datetime.fromtimestamp(row["at"], zone)})
+            )
+            if len(messages) == PAGE or (chars := chars + len(row["text"])) > PAGE_CHARS:
+                last = row["number"]
+                break
+        if after:
+            return ExportPage(messages=messages, next=last)
+        known = facts.where(db, zone, "true"), entities.listed(db, None), notes.where(db, zone, "true")
+        return ExportPage(facts=known[0], entities=known[1], notes=known[2], messages=messages, next=last)
