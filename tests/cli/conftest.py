@@ -27,6 +27,32 @@ def model(shared):
     return shared[1]
 
 
+@pytest.fixture(scope="session")
+def strict(tmp_path_factory):
+    with ModelServer() as model:
+        settings = {
+            "FAMULUS_LLM_BASE_URL": model.url,
+            "FAMULUS_LLM_RETRIES": "0",
+            "FAMULUS_TZ": "Asia/Tokyo",
+            "FAMULUS_MEMORY_APPROVAL": "all",
+        }
+        with Owner(tmp_path_factory.mktemp("strict"), **settings) as owner:
+            owner.run("sessions")
+            yield owner, model
+
+
+@pytest.fixture
+def keeper(strict):
+    """An owner who reviews what is learnt. On a shared server, facts would join other tests' turns."""
+    return strict[0]
+
+
+@pytest.fixture
+def extractor(strict):
+    yield strict[1]
+    strict[1].reset()
+
+
 @pytest.fixture
 def newcomer(tmp_path):
     """An owner with no home folder, no model and no server yet."""

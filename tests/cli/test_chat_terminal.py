@@ -58,7 +58,7 @@ def test_ctrl_c_stops_a_streaming_reply_then_clears_a_line(famulus, model):
     assert terminal.lines().count("Partial") == 1
 
 
-def test_three_ways_to_several_lines_and_a_private_history(famulus, model):
+def test_three_ways_to_several_lines_and_a_history_that_is_in_no_file(famulus, model):
     with famulus.terminal() as terminal:
         terminal.type("a\\\rb\x1b\rc\x1b[200~\rd\r/exit\x1b[201~")
         terminal.leave()
@@ -70,7 +70,7 @@ def test_three_ways_to_several_lines_and_a_private_history(famulus, model):
     assert [each["messages"][-1]["content"].endswith("a\nb\nc\nd\n/exit") for each in model.requests] == [
         True
     ] * 2
-    assert (famulus.home / "cli" / "history").stat().st_mode & 0o077 == 0
+    assert not (famulus.home / "cli" / "history").exists()
 
 
 def test_commands_and_models_complete(famulus):

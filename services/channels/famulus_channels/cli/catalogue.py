@@ -13,7 +13,8 @@ SECTIONS = {
     },
     "Look back": {
         "sessions": "List, search or show sessions.",
-        "memory": "Search memory, or test recall.",
+        "memory": "Search, correct or erase memory.",
+        "usage": "Show tokens used, by purpose.",
     },
     "Set up": {
         "setup": "Choose a model and time zone.",
@@ -45,6 +46,13 @@ def new_app() -> typer.Typer:
     return typer.Typer(add_completion=False, rich_markup_mode=None)
 
 
+def write_sections(formatter: Any, sections: dict[str, dict[str, str]]) -> None:
+    width = max(len(name) for section in sections.values() for name in section)
+    for title, section in sections.items():
+        with formatter.section(title):
+            formatter.write_dl([(name.ljust(width), summary) for name, summary in section.items()])
+
+
 class Catalogue(TyperGroup):
     """Knows the commands by name and summary, and imports only the one that is run."""
 
@@ -59,10 +67,7 @@ class Catalogue(TyperGroup):
         return name, load_command(name) if name else None, rest
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, SUMMARIES))
-        for title, section in SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl([(name.ljust(width), summary) for name, summary in section.items()])
+        write_sections(formatter, SECTIONS)
         with formatter.section("Options"):
             formatter.write_dl(
                 [

@@ -3,6 +3,8 @@
 import asyncio
 import functools
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from datetime import date, datetime
 from typing import Annotated, Any, ParamSpec
 
 import typer
@@ -40,6 +42,25 @@ def _at_most(limit: int) -> Callable[[str | None], str | None]:
         return text if text and text.strip() else None
 
     return check
+
+
+def _moment(text: str | None) -> str | None:
+    """A date stays a date, which the server reads in the owner's zone."""
+    if text is None:
+        return None
+    for kind in (date, datetime):
+        with suppress(ValueError):
+            return kind.fromisoformat(text.strip()).isoformat()
+    raise typer.BadParameter("it must be a date such as 2026-03-31, or a time such as 2026-03-31T18:00.")
+
+
+def date_option(meaning: str) -> Any:
+    return typer.Option(metavar="DATE", help=meaning, callback=_moment)
+
+
+def entity_reference(text: str) -> str:
+    """A bare number stands for `#ID`, which a shell would take for a comment."""
+    return f"#{text}" if text.isdecimal() else text
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

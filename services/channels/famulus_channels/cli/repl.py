@@ -3,12 +3,13 @@
 import asyncio
 import sys
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 
+from famulus_channels.cli.input_history import InputHistory
 from famulus_channels.cli.server.connection import locate_or_start, settings
-from famulus_channels.cli.server.record import cli_folder
 from famulus_channels.cli.terminal import stdin
 from famulus_channels.cli.terminal.keyboard import on_interrupt
+from famulus_channels.cli.terminal.live import waiting
 from famulus_channels.cli.terminal.screen import Screens
 from famulus_channels.cli.turn import TurnRunner
 from famulus_channels.client.gateway import TurnEvents
@@ -18,7 +19,6 @@ from famulus_channels.conversation.commands import load, shared, show_help
 from famulus_channels.conversation.slash import Channel, SlashCommand, SlashCommands
 from famulus_channels.conversation.state import Conversation
 from famulus_common.errors import FamulusError
-from famulus_common.settings.loading import home_folder
 from famulus_common.version import VERSION
 
 KEYS = "Alt+Enter or a final \\ adds a line. Ctrl+C stops a reply. Ctrl+D leaves."
@@ -40,6 +40,7 @@ class Repl:
         self._screens = screens
         self._shown_on = screens.out
         self._leaving = False
+        self._history = InputHistory(conversation.gateway)
 
     def show(self, *blocks: Block) -> None:
         self._follow_preferences()
@@ -55,6 +56,12 @@ class Repl:
             raise KeyboardInterrupt
         if conversation.debug:
             self._screens.err.show(Line(), *views.debug_details(turn))
+
+    def waiting(self, label: str) -> AbstractAsyncContextManager[None]:
+        return waiting(self._screens.err, label)
+
+    def drop_typed(self) -> None:
+        self._history.clear()
 
     async def greet(self) -> None:
         about = f"Famulus {VERSION}"
@@ -95,9 +102,11 @@ class Repl:
 
     async def _handle_typed(self, line: str) -> None:
         self.show(Line())
+        sent_before = self.conversation.messages_sent
         work = asyncio.create_task(self._handle(line))
         with on_interrupt(work.cancel):
             await asyncio.wait([work])
+        self._history.add(line, stored=self.conversation.messages_sent > sent_before)
         if work.cancelled():
             self.show(Line())
         else:
@@ -114,11 +123,11 @@ class Repl:
         if self._screens.out.can_redraw:
             from famulus_channels.cli.terminal.editor import Editor
 
-            editor = Editor(self, self._screens.out, cli_folder(home_folder()) / "history")
+            editor = Editor(self, self._screens.out)
         # A Ctrl+C that falls between a reply and the next prompt must not end the chat.
         with suppress(EOFError), on_interrupt(lambda: None):
             while True:
-                yield await editor.read() if editor else self._read_plainly()
+                yield await editor.read(await self._history.lines()) if editor else self._read_plainly()
 
     def _read_plainly(self) -> str:
         try:

@@ -19,8 +19,10 @@ from famulus_channels.client.http import (
     server_sent_events,
     without_login,
 )
+from famulus_common.contracts.background import UsageReport
 from famulus_common.contracts.base import Done, Message, Operation, reply_type
 from famulus_common.contracts.chat import (
+    History,
     Notice,
     Preferences,
     Reset,
@@ -32,6 +34,7 @@ from famulus_common.contracts.chat import (
     Turn,
 )
 from famulus_common.contracts.evaluation import Figures, FinishedRun, GenerateRun, Runs
+from famulus_common.contracts.forgetting import Erase, Forgotten
 from famulus_common.contracts.health import DeadLetters, LogLines, Status
 from famulus_common.contracts.memory import (
     Added,
@@ -122,6 +125,13 @@ class Gateway:
     async def aclose(self) -> None:
         await self._http.aclose()
 
+    async def perform(self, operation: type[Operation[Reply]], **fields: Any) -> Reply:
+        """Calls a service's operation by its route, and outwaits its time limit."""
+        assert operation.route
+        body, query = (None, fields) if operation.route.method == "GET" else (fields, {})
+        request = self._request(operation.route.method, operation.route.path, body, **query)
+        return await self._send(cast(type[Reply], reply_type(operation)), request, operation.timeout)
+
     def chat(self, message: str, **options: Any) -> TurnEvents:
         """Takes the other fields of a `ChatRequest`."""
         return self._turn("POST", "/chat", {"message": message, "request_id": uuid4().hex, **options})
@@ -171,13 +181,13 @@ class Gateway:
 
     async def add_messages(self, space: str, messages: Sequence[NewMessage]) -> Added:
         batch = [message.model_dump(mode="json") for message in messages]
-        return await self._slow_call(AddMessages, space=space, messages=batch)
+        return await self.perform(AddMessages, space=space, messages=batch)
 
     async def remove_space(self, space: str) -> Removed:
-        return await self._slow_call(RemoveSpace, space=space)
+        return await self.perform(RemoveSpace, space=space)
 
     async def generate_evaluation(self, space: str, questions: int) -> FinishedRun:
-        return await self._slow_call(GenerateRun, space=space, questions=questions)
+        return await self.perform(GenerateRun, space=space, questions=questions)
 
     async def keep_evaluation(self, data_set: str, fingerprint: str, figures: Figures) -> FinishedRun:
         run = {"data_set": data_set, "fingerprint": fingerprint, "figures": figures.model_dump()}
@@ -185,6 +195,17 @@ class Gateway:
 
     async def evaluations(self) -> Runs:
         return await self._call(Runs, "GET", "/memory/evaluations")
+
+    async def forget(self, about: str, *, confirm: bool) -> Forgotten:
+        request = self._request("POST", "/memory/forget", {"about": about, "confirm": confirm})
+        # The gateway may wait that long for memory, and again for the others.
+        return await self._send(Forgotten, request, 2 * Erase.timeout)
+
+    async def history(self, limit: int) -> list[str]:
+        return (await self._call(History, "GET", "/history", limit=limit)).messages
+
+    async def usage(self, days: int) -> UsageReport:
+        return await self._call(UsageReport, "GET", "/usage", days=days)
 
     async def reset_recent(self) -> None:
         await self._call(Done, "POST", "/memory/recent/reset", {})
@@ -218,14 +239,8 @@ class Gateway:
     ) -> Reply:
         return await self._send(reply, self._request(method, path, body, **query))
 
-    async def _slow_call(self, operation: type[Operation[Reply]], **body: Any) -> Reply:
-        """Outwaits the operation's own time limit."""
-        assert operation.route
-        request = self._request(operation.route.method, operation.route.path, body)
-        request.extensions["timeout"]["read"] += operation.timeout
-        return await self._send(cast(type[Reply], reply_type(operation)), request)
-
-    async def _send(self, reply: type[Reply], request: httpx.Request) -> Reply:
+    async def _send(self, reply: type[Reply], request: httpx.Request, longer_by: float = 0) -> Reply:
+        request.extensions["timeout"]["read"] += longer_by
         try:
             response = await self._http.send(request)
         except httpx.HTTPError:

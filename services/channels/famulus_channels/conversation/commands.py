@@ -2,6 +2,7 @@
 
 from famulus_channels.conversation import views
 from famulus_channels.conversation.blocks import Excerpt, Line, Rows
+from famulus_channels.conversation.memory_commands import about_memory
 from famulus_channels.conversation.slash import Channel, SlashCommands
 from famulus_channels.conversation.state import RESET_WORDS, Conversation, doubt_about_model, server_zone
 from famulus_channels.conversation.wording import count, shortened
@@ -83,32 +84,7 @@ async def retry(channel: Channel, _: str) -> None:
     await channel.answer(channel.conversation.retry())
 
 
-@shared.command("/why", "Show what the last reply recalled")
-async def why(channel: Channel, _: str) -> None:
-    gateway, last_turn = channel.conversation.gateway, channel.conversation.last_turn
-    trace = (await gateway.turn(last_turn)).debug if last_turn else None
-    if trace is None:
-        channel.show(Line("There is no reply to explain yet."))
-    else:
-        channel.show(*views.why(trace, await server_zone(gateway)))
-
-
-@shared.command("/memory [WORDS]", "Search memory, or show its size")
-async def memory(channel: Channel, words: str) -> None:
-    gateway = channel.conversation.gateway
-    zone = await server_zone(gateway)
-    if not words:
-        channel.show(*views.memory_stats(await gateway.memory_stats(), zone))
-        return
-    found = await gateway.recall(words, limit=5)
-    channel.show(*(Line(notice, "warning") for notice in found.notices))
-    channel.show(*views.memories(found.hits, zone) or [Line("Nothing in memory matches.")])
-
-
-@shared.command("/reset_mem", "Drop the recent turns kept at hand")
-async def reset_mem(channel: Channel, _: str) -> None:
-    await channel.conversation.gateway.reset_recent()
-    channel.show(Line("The recent turns are cleared. Everything stays searchable.", "quiet"))
+shared.include(about_memory)
 
 
 @shared.command("/models", "List the provider's models")

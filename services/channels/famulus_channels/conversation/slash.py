@@ -3,16 +3,23 @@
 import difflib
 import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
 from famulus_channels.client.gateway import TurnEvents
-from famulus_channels.conversation.blocks import Block
-from famulus_channels.conversation.state import Conversation
+from famulus_channels.conversation.blocks import Block, Line
+from famulus_channels.conversation.state import NO_WORDS, YES_WORDS, Conversation
 from famulus_common.errors import Invalid
 
 # A first word with more in it than a name, such as /etc/hosts, starts a message.
 COMMAND = re.compile(r"/([a-z][\w-]*|\??)(?:\s+(.*))?", re.ASCII | re.IGNORECASE | re.DOTALL)
+
+
+def as_typed(message: str) -> str:
+    """The line that sends this message."""
+    line = message.strip()
+    return f"/{line}" if line[1:2].isalpha() and COMMAND.fullmatch(line) else line
 
 
 class Channel(Protocol):
@@ -23,6 +30,12 @@ class Channel(Protocol):
 
     async def answer(self, events: TurnEvents) -> None:
         """Show a turn as it happens."""
+
+    def waiting(self, label: str) -> AbstractAsyncContextManager[None]:
+        """Show that something slow is under way."""
+
+    def drop_typed(self) -> None:
+        """Let go of all that the owner has typed, because some of it is being forgotten."""
 
 
 Handler = Callable[[Channel, str], Awaitable[None]]
@@ -61,12 +74,17 @@ class SlashCommands:
 
         return register
 
+    def include(self, commands: Iterable[SlashCommand]) -> None:
+        self._commands += commands
+
     def find(self, name: str) -> SlashCommand | None:
         return next((each for each in self if name.lower() in (each.name, *each.aliases)), None)
 
     async def dispatch(self, channel: Channel, line: str) -> None:
         """Act on one thing that the owner typed."""
         conversation = channel.conversation
+        if await self._answers_question(channel, line):
+            return
         picking, conversation.picking = conversation.picking, False
         typed = f"/load {line.strip()}" if picking and line.strip().isdecimal() else line.strip()
         match = COMMAND.fullmatch(typed)
@@ -82,6 +100,17 @@ class SlashCommands:
         if argument and not command.argument:
             raise Invalid(f"/{name} takes nothing after it.", as_message)
         await command.run(channel, argument)
+
+    async def _answers_question(self, channel: Channel, line: str) -> bool:
+        question, channel.conversation.question = channel.conversation.question, None
+        if question is None:
+            return False
+        answer = line.strip().lower().rstrip(".!")
+        if answer in YES_WORDS:
+            await question.on_yes()
+            return True
+        channel.show(Line(question.declined, "quiet"), *([] if answer in NO_WORDS else [Line()]))
+        return answer in NO_WORDS
 
     def _hint(self, name: str) -> str:
         names = [command.name for command in self]

@@ -1,7 +1,9 @@
 """One owner's place in their sessions."""
 
 import difflib
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
+from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -11,6 +13,16 @@ from famulus_common.errors import FamulusError, Invalid
 
 # What may be typed in place of a model or a system prompt to go back to the default.
 RESET_WORDS = frozenset({"reset", "default", "clear", "none", "off"})
+YES_WORDS = frozenset({"y", "yes"})
+NO_WORDS = frozenset({"n", "no"})
+
+
+@dataclass(frozen=True)
+class Question:
+    """Only the very next line can answer it, and anything but a yes declines."""
+
+    on_yes: Callable[[], Awaitable[None]]
+    declined: str
 
 
 def zone_named(name: str) -> tzinfo:
@@ -48,8 +60,11 @@ class Conversation:
         self.debug = False
         # True just after the sessions were listed, when a bare number picks one.
         self.picking = False
+        self.question: Question | None = None
         self.session: str | None = None
         self.last_turn: str | None = None
+        # Those that the server has accepted.
+        self.messages_sent = 0
         self.model = self._model_for_new = model
         self.system = self._system_for_new = system
 
@@ -75,16 +90,17 @@ class Conversation:
 
     def send(self, message: str) -> TurnEvents:
         where = {"session": self.session} if self.session else {"model": self.model, "system": self.system}
-        return self._tracked(self.gateway.chat(message, debug=self.debug, **where))
+        return self._tracked(self.gateway.chat(message, debug=self.debug, **where), is_message=True)
 
     def retry(self) -> TurnEvents:
         if not self.session:
             raise Invalid("There is nothing to answer again yet.")
         return self._tracked(self.gateway.retry(self.session, debug=self.debug))
 
-    async def _tracked(self, events: TurnEvents) -> TurnEvents:
+    async def _tracked(self, events: TurnEvents, *, is_message: bool = False) -> TurnEvents:
         async with aclosing(events):
             async for event in events:
                 if isinstance(event, Accepted):
+                    self.messages_sent += is_message and event.turn != self.last_turn
                     self.session, self.last_turn = event.session, event.turn
                 yield event

@@ -1,11 +1,12 @@
 """What the gateway's answers look like, for commands and slash commands alike."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import tzinfo
 
 from famulus_channels.client.http import without_login
 from famulus_channels.conversation.blocks import Answered, Block, Excerpt, Line, Rows, Said, facts
-from famulus_channels.conversation.wording import count, day, day_and_time, shortened, size, when
+from famulus_channels.conversation.wording import count, day, day_and_time, shortened, size, tally, when
 from famulus_common.contracts.chat import SessionMessage, SessionSummary, Trace, Turn
 from famulus_common.contracts.memory import ASSISTANT, MAIN_SPACE, OWNER, Hit, MemoryStats
 from famulus_common.contracts.models import CurrentModel, ModelList, Usage
@@ -13,6 +14,8 @@ from famulus_common.providers import PROVIDERS
 
 NO_MODEL = "No model is set up. `famulus setup` adds one."
 UNFINISHED = {"cancelled": "Stopped.", "failed": "This turn failed."}
+PLURALS = {"message": "messages", "fact": "facts", "note": "notes", "summary": "summaries"}
+STANDING = "standing"
 MODEL_SOURCES = {
     "environment": "set in the environment",
     "saved default": "your saved default",
@@ -81,15 +84,30 @@ def model_list(listing: ModelList, chosen: str | None = None) -> list[Block]:
 def memories(hits: Sequence[Hit], zone: tzinfo) -> list[Block]:
     blocks: list[Block] = []
     for hit in hits:
-        speaker = {OWNER: "You", ASSISTANT: "Famulus"}.get(hit.speaker, hit.speaker)
-        thread = hit.thread.replace("session:", "session ", 1)
-        origin = [speaker, thread, "" if hit.space == MAIN_SPACE else hit.space, day_and_time(hit.at, zone)]
-        blocks += [Line(), Excerpt(", ".join(filter(None, origin)), shortened(hit.text, 400), _score(hit))]
+        text = "\n".join(filter(None, [shortened(hit.text, 400), shortened(hit.why, 600)]))
+        blocks += [Line(), Excerpt(_origin(hit, zone), text, _score(hit))]
     return blocks[1:]
+
+
+def _origin(hit: Hit, zone: tzinfo) -> str:
+    if hit.kind == "fact":
+        return f"Fact {hit.id}"
+    if hit.kind != "message":
+        return f"{hit.kind.capitalize()}, {day_and_time(hit.at, zone)}"
+    speaker = {OWNER: "You", ASSISTANT: "Famulus"}.get(hit.speaker, hit.speaker)
+    thread = hit.thread.replace("session:", "session ", 1)
+    origin = [speaker, thread, "" if hit.space == MAIN_SPACE else hit.space, day_and_time(hit.at, zone)]
+    return ", ".join(filter(None, origin))
+
+
+def _kinds(hits: Sequence[Hit]) -> str:
+    return tally(Counter(PLURALS[hit.kind] for hit in hits)) or "nothing"
 
 
 def _score(hit: Hit) -> list[str]:
     """The score, then what it is the sum of, largest first."""
+    if STANDING in hit.signals:
+        return ["standing: it goes with every turn"]
     signals = sorted(hit.signals.items(), key=lambda signal: -signal[1])
     parts = [f"{name} {value:+.2f}" for name, value in signals if round(value, 2)]
     return [f"score {hit.score:.2f}{':' if parts else ''}", *(f"{part}," for part in parts[:-1]), *parts[-1:]]
@@ -113,7 +131,15 @@ def memory_stats(stats: MemoryStats, zone: tzinfo) -> list[Block]:
         for space in stats.spaces
         if space.first_at and space.last_at
     ]
-    totals = ("Messages", f"{stats.messages:,}"), ("On disk", size(stats.size_bytes))
+    to_review = f"{stats.awaiting_review:,}, in `famulus memory review`"
+    totals = (
+        ("Messages", f"{stats.messages:,}"),
+        ("Facts", f"{stats.facts:,}"),
+        ("Notes", f"{stats.notes:,}"),
+        ("To review", to_review if stats.awaiting_review else None),
+        ("To distil", count(stats.awaiting_distilling, "message") if stats.awaiting_distilling else None),
+        ("On disk", size(stats.size_bytes)),
+    )
     return [facts(*totals, ("Vectors", vectors), *spaces)]
 
 
@@ -122,7 +148,7 @@ def why(trace: Trace, zone: tzinfo) -> list[Block]:
     if not trace.recalled:
         unasked = Line("Memory was not consulted.", "quiet")
         return [Line("Nothing was recalled for the last reply."), *(reason or [unasked])]
-    heading = Line(f"Recalled for the last reply: {count(len(trace.recalled), 'message')}")
+    heading = Line(f"Recalled for the last reply: {_kinds(trace.recalled)}")
     return [heading, *reason, Line(), *memories(trace.recalled, zone)]
 
 
@@ -148,7 +174,7 @@ def debug_details(turn: Turn) -> list[Block]:
             ("Tokens", _usage(turn.usage)),
             (
                 "Recall",
-                f"{count(len(trace.recalled), 'message')}. {trace.gate.reason}" if trace.gate else None,
+                f"{_kinds(trace.recalled)}. {trace.gate.reason}" if trace.gate else None,
             ),
             ("Time", ", ".join(f"{stage} {ms:,.0f} ms" for stage, ms in trace.timings_ms.items())),
         )

@@ -1,10 +1,29 @@
 """Numbers, dates and long text, put briefly."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str], joiner: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    """Such as "2 messages and 1 reply", from counts by plural. Empty if all are zero."""
+    parts = [
+        f"{number:,} {_singular(plural) if number == 1 else plural}"
+        for plural, number in counts.items()
+        if number
+    ]
+    return listed(parts)
+
+
+def _singular(plural: str) -> str:
+    return f"{plural[:-3]}y" if plural.endswith("ies") else plural.removesuffix("s")
 
 
 def day(moment: datetime, zone: tzinfo) -> str:

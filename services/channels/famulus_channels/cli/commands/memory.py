@@ -1,75 +1,51 @@
-from contextlib import suppress
-from datetime import date, datetime
-from typing import Annotated
+from collections.abc import Callable
+from typing import Any
 
-import typer
+from typer.core import TyperGroup
 
-from famulus_channels.cli.catalogue import new_app
+from famulus_channels.cli.catalogue import new_app, write_sections
+from famulus_channels.cli.commands.memory_erasing import clear, forget
 from famulus_channels.cli.commands.memory_eval import evaluate
-from famulus_channels.cli.options import Json, in_event_loop
-from famulus_channels.cli.server.connection import connected
-from famulus_channels.cli.terminal.screen import screens
-from famulus_channels.conversation import views
-from famulus_channels.conversation.state import server_zone
-from famulus_common.contracts.limits import RECALL_HITS
-from famulus_common.contracts.memory import MAIN_SPACE
+from famulus_channels.cli.commands.memory_export import export
+from famulus_channels.cli.commands.memory_facts import add, edit, list_facts, retire, show, timeline, undo
+from famulus_channels.cli.commands.memory_people import merge, people, split
+from famulus_channels.cli.commands.memory_review import review
+from famulus_channels.cli.commands.memory_search import search, stats
+from famulus_channels.cli.commands.memory_upkeep import consolidate, reindex
+
+SECTIONS: dict[str, dict[str, Callable[..., None]]] = {
+    "Look": {"search": search, "list": list_facts, "show": show, "timeline": timeline, "people": people},
+    "Change": {
+        "add": add,
+        "edit": edit,
+        "retire": retire,
+        "undo": undo,
+        "review": review,
+        "merge": merge,
+        "split": split,
+    },
+    "Erase": {"forget": forget, "clear": clear},
+    "Maintain": {
+        "stats": stats,
+        "consolidate": consolidate,
+        "reindex": reindex,
+        "export": export,
+        "eval": evaluate,
+    },
+}
+
+
+class InSections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        summaries = {
+            title: {name: self.commands[name].get_short_help_str() for name in section}
+            for title, section in SECTIONS.items()
+        }
+        write_sections(formatter, summaries)
+
 
 app = new_app()
-app.info.no_args_is_help = True
-
-
-def _moment(text: str | None) -> str | None:
-    """A date stays a date, which the server reads as the end of that day in the owner's zone."""
-    if text is None:
-        return None
-    for kind in (date, datetime):
-        with suppress(ValueError):
-            return kind.fromisoformat(text.strip()).isoformat()
-    raise typer.BadParameter("it must be a date such as 2026-03-31, or a time such as 2026-03-31T18:00.")
-
-
-@app.command()
-@in_event_loop
-async def search(
-    words: Annotated[list[str], typer.Argument(metavar="WORDS", hidden=True)],
-    space: Annotated[str, typer.Option(metavar="NAME", help="The memory to search.")] = MAIN_SPACE,
-    limit: Annotated[
-        int, typer.Option(metavar="COUNT", min=1, max=RECALL_HITS, help="The most to list.")
-    ] = 10,
-    as_of: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Leave out what was said later.", callback=_moment)
-    ] = None,
-    also: Annotated[
-        list[str] | None, typer.Option(metavar="TEXT", help="Another phrasing. May be repeated.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Find messages by meaning and by keyword."""
-    screen = screens()
-    async with connected() as gateway:
-        found = await gateway.recall(" ".join(words), space=space, limit=limit, as_of=as_of, also=also or [])
-        for notice in found.notices:
-            screen.err.warn(notice)
-        if as_json:
-            screen.out.json(found)
-        elif found.hits:
-            screen.out.wants_emoji = (await gateway.preferences()).emoji
-            screen.out.show(*views.memories(found.hits, await server_zone(gateway)))
-        else:
-            screen.err.say("Nothing in memory matches.")
-
-
-@app.command()
-@in_event_loop
-async def stats(as_json: Json = False) -> None:
-    """Show how much is stored."""
-    out = screens().out
-    async with connected() as gateway:
-        figures = await gateway.memory_stats()
-        if as_json:
-            out.json(figures)
-        else:
-            out.show(*views.memory_stats(figures, await server_zone(gateway)))
-
-
-app.command("eval")(evaluate)
+app.info.cls, app.info.no_args_is_help = InSections, True
+for commands in SECTIONS.values():
+    for command_name, command in commands.items():
+        app.command(command_name)(command)

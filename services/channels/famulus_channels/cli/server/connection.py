@@ -5,7 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
 from famulus_channels.cli.server import process
-from famulus_channels.cli.server.record import StartRecord, has_model, read_record
+from famulus_channels.cli.server.record import StartRecord, has_model, read_record, remove_history_file
 from famulus_channels.cli.terminal.live import waiting
 from famulus_channels.cli.terminal.screen import screens
 from famulus_channels.client.gateway import Endpoint, Gateway
@@ -122,6 +122,7 @@ async def _reconcile(config: Config) -> None:
 @asynccontextmanager
 async def connected(*, start: bool = True, config: Config | None = None) -> AsyncIterator[Gateway]:
     config = config or settings()
+    remove_history_file(config.core.home)
     if start:
         await _reconcile(config)
     endpoint = await (locate_or_start(config) if start else locate(config))

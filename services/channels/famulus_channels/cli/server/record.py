@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pydantic import BaseModel, SecretStr, ValidationError
@@ -34,6 +34,12 @@ def cli_folder(home: Path) -> Path:
     return make_private(make_private(home) / "cli")
 
 
+def remove_history_file(home: Path) -> None:
+    """Earlier versions kept what was typed here, where forgetting cannot reach it."""
+    with suppress(OSError):
+        (home / "cli" / "history").unlink()
+
+
 def has_model(config: Config) -> bool:
     return bool(config.llm.llm_provider or config.llm.llm_base_url or config.llm.llm_api_key)
 
@@ -59,6 +65,7 @@ def read_record(home: Path, pid: int) -> StartRecord | None:
 def recording(config: Config, *, background: bool) -> Iterator[None]:
     # Named by process, so that a second server, about to be refused, leaves the first one's alone.
     path = cli_folder(config.core.home) / f"server-{os.getpid()}.json"
+    remove_history_file(config.core.home)
     record = StartRecord(
         background=background,
         has_model=has_model(config),

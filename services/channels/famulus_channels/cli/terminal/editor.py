@@ -1,13 +1,12 @@
 """The chat's line editor: history, several lines, and completion of slash commands."""
 
-from collections.abc import AsyncGenerator, Iterable
-from pathlib import Path
+from collections.abc import AsyncGenerator, Iterable, Sequence
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, is_searching
-from prompt_toolkit.history import FileHistory
+from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
@@ -67,8 +66,7 @@ class SlashCompleter(Completer):
 
 
 class Editor:
-    def __init__(self, channel: Channel, screen: Screen, history: Path) -> None:
-        history.touch(mode=0o600)
+    def __init__(self, channel: Channel, screen: Screen) -> None:
         output = create_output()
         if isinstance(output, Vt100_Output):
             # Nothing here needs the cursor's row, and not every terminal tells it.
@@ -80,7 +78,6 @@ class Editor:
             multiline=True,
             prompt_continuation="  ",
             placeholder=lambda: [("class:placeholder", "" if self._session.app.is_done else self._hint)],
-            history=FileHistory(history),
             completer=self._completer,
             complete_while_typing=Condition(lambda: self._session.default_buffer.text.startswith("/")),
             reserve_space_for_menu=6,
@@ -90,8 +87,9 @@ class Editor:
             output=output,
         )
 
-    async def read(self) -> str:
-        """Ctrl+D raises EOFError."""
+    async def read(self, history: Sequence[str]) -> str:
+        """`history` has the oldest line first. Ctrl+D raises EOFError."""
+        self._session.default_buffer.history = InMemoryHistory(history)
         self._hint = ""
         self._completer.choices.clear()
         return await self._session.prompt_async(handle_sigint=False)

@@ -1,0 +1,45 @@
+"""How a command prints what the server answered, and asks before it erases."""
+
+import sys
+from collections.abc import Callable, Sequence
+from datetime import tzinfo
+
+from pydantic import BaseModel
+
+from famulus_channels.cli.terminal import stdin
+from famulus_channels.cli.terminal.screen import screens
+from famulus_channels.client.gateway import Gateway
+from famulus_channels.conversation.blocks import Block
+from famulus_channels.conversation.forgetting_views import NOTHING_ERASED
+from famulus_channels.conversation.state import YES_WORDS, server_zone
+from famulus_common.errors import FamulusError
+
+
+async def report(
+    gateway: Gateway, answer: BaseModel, as_json: bool, view: Callable[[tzinfo], Sequence[Block]]
+) -> None:
+    out = screens().out
+    if as_json:
+        out.json(answer)
+    else:
+        out.wants_emoji = (await gateway.preferences()).emoji
+        out.show(*view(await server_zone(gateway)))
+
+
+def confirm_erasing(found: BaseModel, preview: Sequence[Block], as_json: bool) -> None:
+    """Shows what would go, and returns only if the owner agrees at a terminal."""
+    screen = screens()
+    if not (sys.stdin.isatty() and screen.err.is_terminal):
+        if as_json:
+            screen.out.json(found)
+        else:
+            screen.out.show(*preview)
+        raise FamulusError(NOTHING_ERASED, "To erase this, run the command again with --yes.")
+    # Beside the question, wherever the receipt is sent.
+    screen.err.show(*preview)
+    try:
+        answer = stdin.ask_line(screen.err, "\nErase this for good? [y/N] ")
+    except EOFError:
+        answer = ""
+    if answer.strip().lower() not in YES_WORDS:
+        raise FamulusError(NOTHING_ERASED)
