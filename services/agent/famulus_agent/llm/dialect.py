@@ -53,6 +53,7 @@ class Dialect:
     json_modes: tuple[JsonMode, ...]
     signatures: bool
     stream_options: bool = True
+    temperature: bool = True
     system_role: bool = True
     tools: bool = True
     tools_need_thinking_off: bool = False
@@ -81,6 +82,9 @@ class Dialect:
             body[self.length_fields[0]] = max(1, min(request.max_tokens + extra, _LONGEST_REPLY))
         if request.schema:
             body |= _json_fields(self.json_modes[0], request.schema)
+            if self.temperature:
+                # Ollama's default is 1, at which a small model copies badly.
+                body["temperature"] = 0
         elif self.stream_options:
             body["stream_options"] = {"include_usage": True}
         if request.tools and self.tools:
@@ -98,6 +102,8 @@ class Dialect:
             return None
         if self.stream_options and failure.mentions("stream_options|include_usage"):
             return replace(self, stream_options=False)
+        if request.schema and self.temperature and failure.mentions("temperature"):
+            return replace(self, temperature=False)
         if self.length_fields and failure.mentions(r"max_?(completion|new|output)?_?tokens"):
             return replace(self, length_fields=self.length_fields[1:])
         if not self.signatures and failure.mentions("thought_signature"):
