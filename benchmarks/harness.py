@@ -1,29 +1,31 @@
 """What the benchmarks share: a real server, a lean client and a stopwatch."""
 
+import asyncio
 import http.client
 import json
 import statistics
 import sys
+import tempfile
 import time
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 
 from famulus_channels.evaluation.locomo import read_locomo
+from famulus_common.bus.local import LocalTransport
+from famulus_common.bus.typed import Bus
+from famulus_common.runtime import Runtime
+from famulus_common.settings import Config, CoreSettings, LlmSettings, MemorySettings
+from famulus_memory.indexes import Indexes
+from famulus_memory.knowledge.base import Knowledge
+from famulus_memory.schema import MIGRATIONS
+from famulus_memory.store import Store
 from support.deployment import TOKEN, Deployment
 from support.model_server import ModelServer, says
 
-__all__ = [
-    "DATA",
-    "Client",
-    "Deployment",
-    "ModelServer",
-    "as_json",
-    "median_ms",
-    "read_locomo",
-    "says",
-    "timed",
-]
+__all__ = ["Deployment", "ModelServer", "read_locomo", "says"]
 
 DATA = Path(__file__).parent / "data"
 
@@ -45,6 +47,25 @@ class Client:
     def add(self, space, messages):
         for start in range(0, len(messages), 1000):
             self.post("/memory/messages", space=space, messages=messages[start : start + 1000])
+
+
+@asynccontextmanager
+async def memory_in_process():
+    """For ablations, as the weights of signals are no setting."""
+    async with AsyncExitStack() as exits:
+        home = Path(exits.enter_context(tempfile.TemporaryDirectory()))
+        config = Config(CoreSettings(home=home, tz="UTC"), LlmSettings(), MemorySettings())
+        transport = await LocalTransport.open(home)
+        exits.push_async_callback(transport.close)
+        runtime = Runtime(config, Bus(transport, "memory"), exits, [], asyncio.Event())
+        runtime.folder.mkdir()
+        database = await runtime.open_database(MIGRATIONS)
+        indexes = await Indexes.start(runtime, database)
+        yield SimpleNamespace(
+            indexes=indexes,
+            store=Store(database, indexes, runtime.bus, config.core.zone, on_added=lambda: None),
+            knowledge=Knowledge(database, indexes, config.core.zone, hold_sensitive=False),
+        )
 
 
 def timed(work, *args, **kwargs):

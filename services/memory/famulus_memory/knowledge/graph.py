@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from famulus_common.database import Connection
 from famulus_memory.knowledge.entities import OWNER_ID
-from famulus_memory.knowledge.predicates import KNOWN
+from famulus_memory.knowledge.predicates import KNOWN, ROLES
 from famulus_search.ports import Floats
 
-RESTART = 0.25
-STEPS = 12
+RESTART = 0.15
+STEPS = 8
 RECENCY_DAYS = 365
 # A message that only mentions someone says less about them than a fact does.
 SOURCE_LINK, MENTION_LINK = 0.5, 0.2
@@ -26,16 +26,20 @@ ITEM = np.dtype(
         ("card", np.int64), ("kind", "U7"), ("id", np.int64), ("start", np.float64), ("end", np.float64),
         ("at", np.float64), ("trusted", np.bool_), ("confidence", np.float32), ("salience", np.float32),
         ("recalls", np.float32), ("standing", np.bool_), ("subject", np.int64), ("object", np.int64),
+        ("relation", np.int64),
     ]
 )  # fmt: skip
+# The place of a predicate in this is its number as a relation between people; 0 for any other.
+_RELATIONS = f" {' '.join(sorted(set(ROLES.values())))} "
 _ITEMS = f"""
     SELECT card, 'fact', id, coalesce(valid_from, -9e999), coalesce(valid_to, 9e999),
         coalesce(valid_from, learnt_at), trust = 'trusted', confidence, salience, recalls,
-        subject = {OWNER_ID} AND predicate IN {STANDING}, subject, coalesce(object_entity, 0)
+        subject = {OWNER_ID} AND predicate IN {STANDING}, subject, coalesce(object_entity, 0),
+        instr('{_RELATIONS}', ' ' || predicate || ' ')
     FROM fact WHERE card IS NOT NULL
-    UNION ALL SELECT card, 'note', id, at, 9e999, refreshed_at, trust = 'trusted', 1, 1, 0, 0, 0, 0
+    UNION ALL SELECT card, 'note', id, at, 9e999, refreshed_at, trust = 'trusted', 1, 1, 0, 0, 0, 0, 0
     FROM note WHERE card IS NOT NULL
-    UNION ALL SELECT card, 'summary', id, at, 9e999, at, 0, 0.5, 1, 0, 0, 0, 0 FROM summary
+    UNION ALL SELECT card, 'summary', id, at, 9e999, at, 0, 0.5, 1, 0, 0, 0, 0, 0 FROM summary
     ORDER BY 1
 """
 
@@ -53,29 +57,30 @@ class Graph:
 
     items: NDArray[Any] = field(default_factory=lambda: np.empty(0, ITEM))
     entities_by_key: dict[str, list[int]] = field(default_factory=dict)
+    entity_nodes: dict[int, int] = field(default_factory=dict)
     message_nodes: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     message_numbers: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
-    # Column j is where a walker at node j goes next.
-    steps: Any = None
+    # Sparse and symmetric: how strongly each two nodes are joined.
+    links: Any = None
     # By message number: what it says that no longer holds.
     outdated: dict[int, list[Outdated]] = field(default_factory=dict)
     # Messages that a turn must not get, as their facts are rejected, retracted or wait for approval.
     withheld: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     has_untold_changes: bool = False
 
-    def spread(self, seeds: Floats, passable: NDArray[np.bool_]) -> Floats:
-        """Personalised PageRank, less the restarts: what reaches each node from the others.
+    def spread(self, seeds: Floats, appeal: Floats) -> Floats:
+        """Personalised PageRank: how much of its time a walker from the seeds spends at each node.
 
-        `passable` is by item: a fact that no longer holds leads nowhere.
+        At each step the walker favours items by their `appeal`, and never enters one that has none.
         """
-        open_nodes = np.ones(len(seeds), np.float32)
-        open_nodes[: len(passable)] = passable
-        rank = seeds = seeds / seeds.sum()
-        arriving: Floats = np.zeros_like(seeds)
+        pull = np.ones(len(seeds), np.float32)
+        pull[: len(appeal)] = appeal
+        ways_out = np.maximum(self.links @ pull, np.float32(1e-9))
+        restarts = seeds * np.float32(RESTART / seeds.sum())
+        rank: Floats = restarts
         for _ in range(STEPS):
-            arriving = (1 - RESTART) * (self.steps @ rank) * open_nodes
-            rank = RESTART * seeds + arriving
-        return arriving
+            rank = restarts + np.float32(1 - RESTART) * pull * (self.links @ (rank / ways_out))
+        return rank
 
 
 def load_graph(db: Connection, *, hold_sensitive: bool) -> Graph:
@@ -136,11 +141,10 @@ def _linked(db: Connection, graph: Graph, items: NDArray[Any]) -> Graph:
 
     ones, others, weights = np.array(edges).reshape(-1, 3).T
     half = sparse.coo_array((weights, (ones.astype(int), others.astype(int))), shape=(len(nodes), len(nodes)))
-    links = half + half.T
     by_key = defaultdict(list)
     for key, entity in db.execute("SELECT key, entity FROM alias"):
         if ("entity", entity) in nodes:
-            by_key[key].append(nodes["entity", entity])
+            by_key[key].append(entity)
     messages = np.array(
         sorted((id_, node) for (kind, id_), node in nodes.items() if kind == "message"), np.int64
     )
@@ -149,7 +153,8 @@ def _linked(db: Connection, graph: Graph, items: NDArray[Any]) -> Graph:
         graph,
         items=items,
         entities_by_key=dict(by_key),
+        entity_nodes={id_: node for (kind, id_), node in nodes.items() if kind == "entity"},
         message_nodes=message_nodes,
         message_numbers=numbers,
-        steps=sparse.csr_array(links / np.maximum(links.sum(axis=0), 1e-9), dtype=np.float32),
+        links=sparse.csr_array(half + half.T, dtype=np.float32),
     )

@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 from famulus_common.contracts.memory import MAIN_SPACE, OWNER, Hit, Wording
 from famulus_common.database import Connection
 from famulus_memory.knowledge import facts
-from famulus_memory.knowledge.entities import name_keys
+from famulus_memory.knowledge.entities import OWNER_ID, name_keys
 from famulus_memory.knowledge.graph import RECENCY_DAYS, Graph
+from famulus_memory.knowledge.predicates import ROLES
 from famulus_memory.recall.candidates import rarities
 from famulus_memory.recall.lookup import Lookup
 from famulus_memory.recall.question import Question
 from famulus_memory.recall.signals import Weights
 from famulus_memory.recall.timing import bounds
+from famulus_search.analysis import terms, words
 from famulus_search.arrays import best, locate
-from famulus_search.ports import Floats, Ids
+from famulus_search.ports import Floats
 
 MOST_HITS = 12
 MOST_STANDING = 8
@@ -27,8 +29,13 @@ MOST_SEEDS = 8
 LIFTED_MESSAGES = 20
 # An item counts as found if it is this close, and this close beside the best one.
 CLOSE_ENOUGH, SHARE_OF_BEST = 0.3, 0.6
-# Or if it gets this share of the most that any item gets through the graph.
-WELL_LINKED = 0.1
+# Or if it is this well linked, on a scale from a thousandth of the best item's PageRank (0) to all of it (1).
+WELL_LINKED, DECADES = 0.45, 3
+GRAPH_POINTS = 3.5
+MOST_REACHED = 60
+ON_THE_WAY = 0.3
+# The walker's liking for a fact that the question has no word of, beside 1 for a relation that it names.
+PASSING_APPEAL = 0.1
 # On the scale of a message's score.
 POINTS = {
     "meaning": 10.0,
@@ -63,12 +70,16 @@ class Sought:
             return Distilled()
         allowed, on_date = self._in_time(question)
         cosine, coverage = self._matches(lookup, question)
-        closeness = ((cosine + coverage / 2) * allowed).astype(np.float32)
-        found = closeness >= max(CLOSE_ENOUGH, SHARE_OF_BEST * closeness.max())
-        linked, lifted = (
-            self._along_links(question, closeness * found, allowed) if weights.graph else (0 * cosine, {})
-        )
-        found |= linked >= WELL_LINKED
+        linked = np.zeros(len(items), np.float32)
+        lifted: dict[int, float] = {}
+        if weights.graph:
+            linked, lifted = self._along_links(question, (cosine + coverage / 2) * allowed, coverage, allowed)
+            # The nearest cards may all be about other people.
+            reached = np.sort(best(linked, MOST_REACHED))
+            if embedding := lookup.embed(question.text):
+                cosine[reached] = np.maximum(lookup.card_cosines(items["card"][reached], embedding), 0)
+        closeness = (cosine + coverage / 2) * allowed
+        found = (closeness >= max(CLOSE_ENOUGH, SHARE_OF_BEST * closeness.max())) | (linked >= WELL_LINKED)
         rows = np.flatnonzero(found)
         own = items[rows]
         signals = {
@@ -81,7 +92,7 @@ class Sought:
             "recency": np.exp(np.minimum(own["at"] - self.now.timestamp(), 0) / 86_400 / RECENCY_DAYS),
         }
         points = {name: POINTS[name] * values for name, values in signals.items()}
-        points["graph"] = 2 * weights.graph * np.sqrt(linked[rows])
+        points["graph"] = GRAPH_POINTS * weights.graph * linked[rows]
         top = best(np.sum(list(points.values()), axis=0), MOST_HITS)
         hits = [
             self._hit(own[place], {name: values[place] for name, values in points.items()}) for place in top
@@ -120,7 +131,11 @@ class Sought:
 
     def _matches(self, lookup: Lookup, question: Question) -> tuple[Floats, Floats]:
         cards = np.ascontiguousarray(self.graph.items["card"])
-        postings, ids, cosines = lookup.cards(question.terms, lookup.embed(question.text))
+        # "Mum" is filed as "mother".
+        wanted = dict.fromkeys(
+            [*question.terms, *terms(" ".join(ROLES.get(word, "") for word in words(question.text)))]
+        )
+        postings, ids, cosines = lookup.cards(list(wanted), lookup.embed(question.text))
         cosine, coverage = np.zeros(len(cards), np.float32), np.zeros(len(cards), np.float32)
         known = np.isin(ids, cards)
         cosine[locate(cards, ids[known])] = np.maximum(cosines[known], 0)
@@ -131,27 +146,37 @@ class Sought:
         return cosine if len(ids) else coverage * np.float32(0.5), coverage
 
     def _along_links(
-        self, question: Question, closeness: Floats, allowed: NDArray[np.bool_]
+        self, question: Question, closeness: NDArray[Any], coverage: Floats, allowed: NDArray[np.bool_]
     ) -> tuple[Floats, dict[int, float]]:
-        graph = self.graph
-        seeds = np.zeros(graph.steps.shape[0], np.float32)
-        top = best(closeness, MOST_SEEDS)
-        seeds[top] = closeness[top] ** 4
-        named = [
-            graph.entities_by_key[key] for key in name_keys(question.text) if key in graph.entities_by_key
-        ]
-        for nodes in named:
-            seeds[nodes] = max(seeds.max(), 0.01) / len(nodes)
+        """How well linked each item is, and the best linked messages by their numbers."""
+        graph, items = self.graph, self.graph.items
+        named = (items["relation"] != 0) & (coverage > 0) & allowed
+        seeds = self._whom_it_is_about(question, named)
         if not seeds.any():
-            return 0 * closeness, {}
-        arriving = graph.spread(seeds, allowed)
-        by_item, by_message = arriving[: len(closeness)], arriving[graph.message_nodes]
-        lifted: Ids = best(by_message, LIFTED_MESSAGES)
-        lifted = lifted[by_message[lifted] > 0]
-        lifts = by_message[lifted] / by_message.max(initial=1e-9)
-        return by_item / (by_item.max() or 1), dict(
-            zip(graph.message_numbers[lifted].tolist(), lifts.tolist(), strict=True)
-        )
+            top = best(closeness, MOST_SEEDS)
+            seeds[top] = closeness[top] ** 4 * (closeness[top] >= CLOSE_ENOUGH)
+        if not seeds.any():
+            return np.zeros(len(items), np.float32), {}
+        rank = graph.spread(seeds, np.where(named, 1, PASSING_APPEAL + coverage / 2) * allowed)
+        scale = np.maximum(1 + np.log10(rank / (rank[: len(items)].max() or 1) + 1e-9) / DECADES, 0)
+        by_message = np.minimum(scale[graph.message_nodes], 1)
+        lifted = best(by_message, LIFTED_MESSAGES)
+        numbers = graph.message_numbers[lifted].tolist()
+        return scale[: len(items)], dict(zip(numbers, by_message[lifted].tolist(), strict=True))
+
+    def _whom_it_is_about(self, question: Question, named: NDArray[np.bool_]) -> Floats:
+        """Seeds on those named, as "Edda" or as "my sister's son", and a little on the way to them."""
+        graph, items = self.graph, self.graph.items
+        seeds = np.zeros(graph.links.shape[0], np.float32)
+        called = {one for key in name_keys(question.text) for one in graph.entities_by_key.get(key, ())}
+        reached = called | ({OWNER_ID} if question.personal else set())
+        steps = np.flatnonzero(named)
+        while len(taken := steps[np.isin(items["subject"][steps], list(reached))]):
+            seeds[taken] = ON_THE_WAY
+            reached = (reached - set(items["subject"][taken].tolist())) | set(items["object"][taken].tolist())
+            steps = steps[~np.isin(items["relation"][steps], items["relation"][taken])]
+        seeds[[graph.entity_nodes[one] for one in reached if one in graph.entity_nodes]] = 1
+        return seeds
 
     def _hit(self, item: Any, signals: dict[str, Any]) -> Hit | None:
         wording = word_item(self.db, item["kind"], int(item["id"]), self.now, self.zone)

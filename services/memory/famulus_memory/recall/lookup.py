@@ -76,6 +76,14 @@ class Lookup:
                 nearest = self._indexes.vectors.nearest(record.CARDS, embedding.vector, NEAREST_CARDS)
         return postings, *nearest
 
+    def card_cosines(self, cards: Ids, embedding: QueryEmbedding) -> Floats:
+        cosines = np.zeros(len(cards), np.float32)
+        with self._or_without("vector"):
+            ids, vectors = self._indexes.vectors.vectors(record.CARDS, cards)
+            if len(ids):
+                cosines[np.isin(cards, ids)] = vectors @ embedding.vector
+        return cosines
+
     def nearest(self, vector: Floats, limit: int, among: NDArray[np.bool_] | None = None) -> Ids:
         """Rows of passages that are close, in no order. `among` narrows it to some messages."""
         allowed = self.visible if among is None else self.visible & among

@@ -1,0 +1,102 @@
+"""What the graph is worth on questions that take two or three facts, and what it costs in time.
+
+Facts and questions are generated: an owner's circle, their families, and four things about each person.
+"""
+
+import argparse
+import asyncio
+import itertools
+import random
+import time
+
+from famulus_common.contracts.memory import Recall
+from famulus_memory.knowledge.decisions import Decider
+from famulus_memory.recall.searcher import Searcher
+from famulus_memory.recall.signals import Weights
+from harness import median_ms, memory_in_process
+
+CIRCLE = [
+    "sister",
+    "brother",
+    "cousin",
+    "aunt",
+    "uncle",
+    "boss",
+    "neighbour",
+    "friend",
+    "colleague",
+    "dentist",
+]
+FAMILY = ["son", "daughter", "wife", "husband"]
+# Each predicate with its values, and a question that does not use its words where that is natural.
+TRAITS = {
+    "allergic_to": (["peanuts", "shellfish", "sesame", "eggs", "kiwi", "soy"], "What can't my {} eat?"),
+    "lives_in": (["Ghent", "Tartu", "Leeds", "Porto", "Graz", "Cork"], "Which town is home to my {}?"),
+    "works_at": (["Quillon Bank", "Lumen Books", "Norrland Ferries", "Tessel"], "Who employs my {}?"),
+    "plays": (["oboe", "cello", "drums", "banjo", "harp"], "Which instrument does my {} play?"),
+}
+FIRST = 5
+
+
+def invent(strangers, chance):
+    """Facts, and questions with the places of the facts that lead to their answers."""
+    syllables = ["ba", "do", "fi", "ka", "lu", "me", "no", "ri", "sa", "te", "vo", "ze"]
+    names = ["".join(parts).title() for parts in itertools.product(syllables, repeat=4)]
+    chance.shuffle(names)
+    facts, questions = [], []
+
+    def describe(name, called=None, chain=()):
+        for predicate, (values, question) in TRAITS.items():
+            facts.append((name, predicate, chance.choice(values)))
+            if called:
+                questions.append((question.format(called), [*chain, len(facts) - 1]))
+
+    for role in CIRCLE:
+        facts.append(("me", role, known := names.pop()))
+        first = len(facts) - 1
+        describe(known, role, [first])
+        for relation in chance.sample(FAMILY, 2):
+            facts.append((known, relation, relative := names.pop()))
+            describe(relative, f"{role}'s {relation}", [first, len(facts) - 1])
+    for _ in range(strangers):
+        describe(names.pop())
+    return facts, questions
+
+
+async def measure(strangers):
+    facts, questions = invent(strangers, random.Random(1))
+    async with memory_in_process() as memory:
+        knowledge = memory.knowledge
+        ids = await knowledge.write(
+            lambda db: [Decider(db, knowledge.zone).enter(*fact, None).id for fact in facts]
+        )
+        await memory.indexes.reach(len(facts))
+        shelf, graph = await memory.store.shelf("main"), await knowledge.graph()
+        print(f"{len(facts):,} facts; share of questions with all their facts in the first {FIRST}")
+        for label, weights in (("with the graph", Weights()), ("without it", Weights(graph=0))):
+            searcher = Searcher(memory.indexes, knowledge.zone, 6000, weights=weights)
+            found, seconds = {2: [], 3: []}, []
+            for text, chain in questions:
+                started = time.perf_counter()
+                recalled = await knowledge.database.read(
+                    searcher.recall, shelf, graph, Recall(query=text, limit=FIRST)
+                )
+                seconds.append(time.perf_counter() - started)
+                found[len(chain)].append({ids[place] for place in chain} <= {hit.id for hit in recalled.hits})
+            shares = [
+                f"{hops} facts {100 * sum(own) / len(own):.0f}% of {len(own)}" for hops, own in found.items()
+            ]
+            print(f"{label}: {', '.join(shares)}; {median_ms(seconds):.1f} ms")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--strangers", type=int, nargs="+", default=[0, 2460], help="other people, 4 facts each"
+    )
+    for strangers in parser.parse_args().strangers:
+        asyncio.run(measure(strangers))
+
+
+if __name__ == "__main__":
+    main()
