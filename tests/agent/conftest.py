@@ -4,7 +4,6 @@ import pytest
 
 from support.in_process import in_process
 from support.model_server import ModelServer
-from support.stand_in_memory import StandInMemory
 
 
 @pytest.fixture
@@ -18,17 +17,4 @@ async def start(model):
     async with AsyncExitStack() as exits:
         yield lambda **settings: exits.enter_async_context(
             in_process({"llm_base_url": model.url, "llm_retries": 0} | settings)
-        )
-
-
-@pytest.fixture
-def memory():
-    return StandInMemory()
-
-
-@pytest.fixture
-async def start_with_stand_in(model, memory):
-    async with AsyncExitStack() as exits:
-        yield lambda **settings: exits.enter_async_context(
-            in_process({"llm_base_url": model.url, "llm_retries": 0} | settings, memory=memory.service)
         )
