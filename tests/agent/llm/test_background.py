@@ -32,6 +32,24 @@ async def test_the_schema_is_sent_as_a_format_and_in_words(model, client):
     assert body["messages"][1] == {"role": "user", "content": "We went away."}
 
 
+async def test_json_is_asked_for_at_temperature_zero_and_chat_at_the_servers_own(model, client, chat):
+    model.script(ANSWER)
+    await ask(client)
+    await chat()
+    for_json, for_chat = model.requests
+    assert for_json["temperature"] == 0
+    assert "temperature" not in for_chat
+
+
+async def test_a_refused_temperature_is_dropped_for_good_and_the_schema_kept(model, connect):
+    refusal = fails(400, {"error": {"message": "Unsupported value: 'temperature' does not support 0."}})
+    model.default = lambda body: refusal if "temperature" in body else ANSWER
+    client = connect(llm_retries=0)
+    assert [await ask(client), await ask(client)] == ["Trip", "Trip"]
+    assert ["temperature" in body for body in model.requests] == [True, False, False]
+    assert [json_mode(body) for body in model.requests] == ["json_schema"] * 3
+
+
 @pytest.mark.parametrize(
     "written",
     [
