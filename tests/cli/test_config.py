@@ -47,3 +47,12 @@ def test_a_change_restarts_the_background_server(newcomer, own_model):
 
 def test_a_variable_that_wins_is_named(newcomer):
     assert "FAMULUS_PORT is set in the environment" in newcomer.run("config", "set", "port", "1234").stderr
+
+
+def test_a_misspelt_key_can_be_removed(newcomer):
+    newcomer.run("config", "set", "llm_retries", "2")
+    path = newcomer.home / "config.toml"
+    path.write_text(f'{path.read_text()}llm_modle = "x"\n')
+    newcomer.run("config", "unset", "llm_modle")
+    assert saved(newcomer) == {"llm_retries": 2}
+    assert "not a setting" in newcomer.run("config", "unset", "nonsense", status=1).stderr

@@ -57,7 +57,7 @@ def test_asked_in_plain_words_it_forgets_for_good(told):
     asking = famulus.say("Forget everything about my counselling.")
     assert "Dr. Amory" in asking["reply"]
     receipt = famulus.say("yes", session=asking["session"])
-    assert receipt["reply"] == "Erased from 1 message, 1 reply and 1 title."
+    assert receipt["reply"].startswith("Erased from 1 message, 1 reply and 1 title.\n\nBackups made")
     assert leftovers(famulus) == []
 
     famulus.post("/memory/reindex")

@@ -1,6 +1,8 @@
 """Runs services in this process: all of them for `famulus up`, the named ones for `famulus run`."""
 
 import asyncio
+import gc
+import os
 import signal
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
@@ -24,6 +26,8 @@ log = structlog.get_logger()
 
 def serve(config: Config, names: list[str] | None, *, console: bool = True) -> None:
     """Run until SIGINT or SIGTERM."""
+    # Read when numpy loads. Its threads spin between calls, which costs a small server more than they gain.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     services = choose_services(config, names)
     home = make_private(config.core.home)
     with ExitStack() as locks:
@@ -67,6 +71,8 @@ async def _run_until_signalled(config: Config, services: Mapping[str, Service]) 
         except NotImplementedError:  # Windows
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     async with running(config, services):
+        # What the start loaded stays for good, so collections need not walk it.
+        gc.freeze()
         await stop.wait()
 
 

@@ -20,6 +20,7 @@ from famulus_common.contracts.turns import (
 from famulus_common.errors import FamulusError
 from famulus_common.tasks import Tasks
 
+HEAD_START_SECONDS = 0.1
 BROKEN = Outcome(
     status="failed",
     error="internal",
@@ -39,6 +40,8 @@ class Worker:
         claim = await self._means.bus.request(ClaimTurn(turn=event.turn))
         if claim.grant:
             self._turns.spawn(self._hold(claim.grant))
+            # Settling the event writes to two databases, which can wait until the model has been called.
+            await asyncio.sleep(HEAD_START_SECONDS)
 
     async def close(self) -> None:
         await self._turns.close()

@@ -26,6 +26,14 @@ class Gateway:
         return service in self.runtime.config.core.disable
 
     async def ask(self, operation: Operation[Reply], to: str | None = None) -> Reply:
+        await self._admit(operation, to)
+        return await self.runtime.bus.request(operation, to=to)
+
+    async def forward(self, operation: Operation[Reply]) -> bytes:
+        await self._admit(operation, None)
+        return await self.runtime.bus.request_json(operation)
+
+    async def _admit(self, operation: Operation[Reply], to: str | None) -> None:
         service = to or operation.service
         if self.disabled(service):
             raise Unavailable(
@@ -33,4 +41,3 @@ class Gateway:
             )
         if service and not isinstance(operation, GetHealth):
             await self.forgetting.ensure_erased_in(service)
-        return await self.runtime.bus.request(operation, to=service)

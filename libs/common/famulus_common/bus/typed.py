@@ -50,6 +50,13 @@ class Bus:
     async def request(
         self, operation: Operation[Reply], *, to: str | None = None, timeout: float | None = None
     ) -> Reply:
+        body = await self.request_json(operation, to=to, timeout=timeout)
+        return cast(Reply, reply_type(type(operation)).model_validate_json(body))
+
+    async def request_json(
+        self, operation: Operation[Reply], *, to: str | None = None, timeout: float | None = None
+    ) -> bytes:
+        """The reply as it travelled, for a caller that only passes it on."""
         service = to or operation.service
         assert service, f"{operation.name} needs the name of a service"
         turn = current_turn()
@@ -63,7 +70,7 @@ class Bus:
             failure = _Failure.model_validate_json(reply.body)
             kind = Unavailable if failure.code == Unavailable.code else FamulusError
             raise kind(failure.problem, failure.fix, code=failure.code, status=failure.status)
-        return cast(Reply, reply_type(type(operation)).model_validate_json(reply.body))
+        return reply.body
 
     async def serve(
         self, operation: type[AnyOperation], handler: Callable[[AnyOperation], Awaitable[Message]]

@@ -56,5 +56,4 @@ class ChatForgetting:
 
 
 def _replied(reply: str, result: Forgotten) -> Outcome:
-    remarks = [Remark(text=notice) for notice in result.notices]
-    return Outcome(status="done", reply=reply, author="memory", remarks=remarks)
+    return Outcome(status="done", reply="\n\n".join([reply, *result.notices]), author="memory")

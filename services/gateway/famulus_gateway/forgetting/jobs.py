@@ -44,6 +44,8 @@ class Forgetting:
         self._tasks = Tasks()
         self._round: asyncio.Task[None] | None = None
         self._begun = asyncio.Event()
+        # Counts the jobs begun. While nothing was owed at this count, requests need not look.
+        self._jobs, self._nothing_owed_at = 0, -1
         # What each service last failed with, unless it was merely away.
         self._failures: dict[str, FamulusError] = {}
 
@@ -77,7 +79,7 @@ class Forgetting:
                 erasure.blank_turn(db, confirmed_by)
             job = forgets.add(db, phrases, TEXT_KEEPERS, widened=widened, turn=confirmed_by)
             forgets.confirm(db, job, "gateway", erasure.erase(db, Topic(phrases)))
-            self._database.after_commit(self._begun.set)
+            self._database.after_commit(self._begin)
             return job
 
         return await self.receipt(await self._turns.rewrite(begin))
@@ -98,7 +100,11 @@ class Forgetting:
 
     async def ensure_erased_in(self, service: str) -> None:
         """Refuses while the service could still serve forgotten words."""
-        if service not in TEXT_KEEPERS or service not in await self._database.read(forgets.owing):
+        if service not in TEXT_KEEPERS or (jobs := self._jobs) == self._nothing_owed_at:
+            return
+        if not (owing := await self._database.read(forgets.owing)):
+            self._nothing_owed_at = jobs
+        if service not in owing:
             return
         if service not in self._failures:
             await asyncio.wait([self._work_off()], timeout=PATIENCE_SECONDS)
@@ -122,6 +128,10 @@ class Forgetting:
 
     async def close(self) -> None:
         await self._tasks.close()
+
+    def _begin(self) -> None:
+        self._jobs += 1
+        self._begun.set()
 
     def _work_off(self) -> asyncio.Task[None]:
         """One round runs at a time, and is shared by all who wait for it."""

@@ -3,7 +3,7 @@
 import inspect
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import create_model
 
 from famulus_common.contracts.base import Message, Operation, reply_type
@@ -24,13 +24,15 @@ def add_forwarded_routes(router: APIRouter, gateway: Gateway) -> None:
 def _mount(router: APIRouter, gateway: Gateway, operation: type[Operation[Any]]) -> None:
     assert operation.route
 
-    async def forward(given: Message | None = None) -> Any:
+    async def forward(given: Message | None = None) -> Response:
         values = dict(given or {})
         if issubclass(operation, UpToDate):
             values["watermark"] = gateway.turns.watermark
         if issubclass(operation, WithSavedModel):
             values["saved_model"] = (await gateway.database.read(preferences.read)).model
-        return await gateway.ask(operation.model_construct(**values))
+        return Response(
+            await gateway.forward(operation.model_construct(**values)), media_type="application/json"
+        )
 
     fields: dict[str, Any] = {
         name: (field.annotation, field)

@@ -56,8 +56,9 @@ def gather(
     matched = np.flatnonzero(keywords)
     matched = matched[lookup.visible[owners[matched]]]
     strength = keywords[matched] + _likely(shelf, question, owners[matched])
+    # One index is enough to make up a long list.
     pool = max(FROM_EACH_INDEX, limit)
-    seeds = [owners[matched[best(strength, pool)]]]
+    seeds = [owners[matched[best(strength, FROM_EACH_INDEX if embedding else pool)]]]
     if embedding:
         seeds.append(owners[lookup.nearest(embedding.vector, pool)])
     if fit is not None and (dated := (fit >= IN_THE_DATES) & lookup.visible).any():

@@ -86,7 +86,10 @@ async def set_value(
 @in_event_loop
 async def unset(name: Key) -> None:
     """Remove a setting from config.toml."""
-    await _change(setting_key(name), None)
+    # A misspelt key has no setting's name, and must be removable all the same.
+    with suppress(BadSetting):
+        name = setting_key(name)
+    await _change(name, None)
 
 
 def warn_of_overrides(screen: Screen, config: Config, keys: Iterable[str]) -> None:
