@@ -5,15 +5,10 @@ import threading
 
 import pytest
 
+from support.deployment import files_holding
 from support.engines import eventually
 from support.model_server import fails, says
 from support.owner import fact
-
-
-def files_holding(home, word):
-    return [
-        path.name for path in home.rglob("*") if path.is_file() and word.encode() in path.read_bytes().lower()
-    ]
 
 
 def test_small_talk_leaves_no_facts_and_costs_no_call(owner):
@@ -190,8 +185,7 @@ def test_forgetting_is_complete_and_stays_done(owner):
     known, quoted = owner.reminded("What do I do on Thursdays?")
     assert "swims" in known
     assert "User: I also swim on Thursdays." in quoted
-    for word in ("amory", "amori", "counsel", "elm street"):
-        assert files_holding(famulus.home, word) == []
+    assert files_holding(famulus.home, "amory", "amori", "counsel", "elm street") == []
 
 
 def test_secrets_are_not_distilled(owner):

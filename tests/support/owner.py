@@ -48,7 +48,7 @@ class Owner:
         return turn
 
     def settle(self):
-        eventually(lambda: not self.famulus.get("/memory/review")["waiting"], "distilling")
+        eventually(lambda: not self.review()["waiting"], "distilling")
 
     def add(self, subject, predicate, value, since=None):
         return self.famulus.post(
@@ -62,10 +62,33 @@ class Owner:
         return {(one["subject"], one["predicate"], one["object"]) for one in self.facts(**filters)}
 
     def proposed(self):
-        return self.famulus.get("/memory/review")["facts"]
+        return self.review()["facts"]
 
     def reminded(self, question):
         """The facts and the quotes in the prompt of a turn in a new session."""
         lines = self.chat(question)["debug"]["prompt"][0]["content"].splitlines()
         known = "\n".join(line for line in lines if line.startswith("- "))
         return known, "\n".join(line for line in lines if line.startswith(("User: ", "Assistant: ")))
+
+    def history(self, **filters):
+        """Each fact that ever held, as its value, first day and last day."""
+        return [
+            (one["object"], (one["valid_from"] or "")[:10], (one["valid_to"] or "")[:10])
+            for one in self.facts(history=True, **filters)
+        ]
+
+    def review(self):
+        return self.famulus.get("/memory/review")
+
+    def people(self):
+        return self.famulus.get("/memory/entities", kind="person")["entities"]
+
+    def notes(self):
+        return self.famulus.get("/memory/export")["notes"]
+
+    def recalled(self, query, kind, **options):
+        hits = self.famulus.post("/memory/recall", query=query, **options)["hits"]
+        return [hit["text"] for hit in hits if hit["kind"] == kind]
+
+    def refusal(self, path, **body):
+        return self.famulus.http.post(path, json=body).status_code

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import reduce
 
@@ -57,13 +57,13 @@ class Consolidator:
     async def consolidate(self) -> Consolidated:
         async with self._running:
             knowledge, now = self._knowledge, time.time()
-            recalled, knowledge.recalled = knowledge.recalled, type(knowledge.recalled)()
+            recalled, knowledge.recalled = knowledge.recalled, Counter()
             links = await knowledge.database.read(_note_links, knowledge.indexes)
             mentions = await knowledge.database.read(_earlier_mentions, knowledge.indexes)
 
             def tidy(db: Connection) -> dict[str, int]:
                 counts = _age(db, recalled, now)
-                counts["merged"] = _merge_facts(db) + _merge_notes(db, links)
+                counts["merged"] = _merge_facts(db) + _merge_notes(db)
                 counts["removed"] = _remove_spent(db, now)
                 counts["links"] = _recharge(db, links, mentions)
                 db.execute("UPDATE upkeep SET consolidated_at = ?, due = 0", (now,))
@@ -95,15 +95,8 @@ def _merge_facts(db: Connection) -> int:
     """One subject and value under two wordings of a predicate, such as `plays` and `is_playing`."""
     wordings = defaultdict(list)
     for row in db.execute("SELECT * FROM fact WHERE NOT retracted ORDER BY id").fetchall():
-        predicate = row["predicate"]
-        parts = predicate.split("_")
-        if predicate not in KNOWN and predicate not in ROLES:
-            # Only auxiliaries are dropped: "not" and "from" are stop words too.
-            stems = terms(
-                " ".join(part for part in parts if part not in ("is", "has", "have")), keep_stop_words=True
-            )
-            meaning = " ".join(_SAME_MEANING.get(stem, stem) for stem in stems)
-            wordings[row["subject"], ledger.value_of(row), meaning].append(row)
+        if row["predicate"] not in KNOWN and row["predicate"] not in ROLES:
+            wordings[row["subject"], ledger.value_of(row), _meaning(row["predicate"])].append(row)
     merged = 0
     for first, *others in wordings.values():
         for other in others:
@@ -117,26 +110,28 @@ def _merge_facts(db: Connection) -> int:
     return merged
 
 
+def _meaning(predicate: str) -> str:
+    """Only auxiliaries are dropped: "not" and "from" are stop words too. `played` is not `plays`."""
+    parts = [part for part in predicate.split("_") if part not in ("is", "has", "have")]
+    stems = [part if part.endswith("ed") else "".join(terms(part, keep_stop_words=True)) for part in parts]
+    return " ".join(_SAME_MEANING.get(stem, stem) for stem in stems)
+
+
 def _note_links(db: Connection, indexes: Indexes) -> dict[int, dict[int, float]]:
     query = (
-        "SELECT id, text FROM note WHERE card IS NOT NULL AND refreshed_at >= (SELECT"
-        " consolidated_at FROM upkeep)"
+        "SELECT id, text FROM note WHERE card IS NOT NULL"
+        " AND refreshed_at >= (SELECT consolidated_at FROM upkeep)"
     )
     return {note: notes.related(db, indexes, text) for note, text in db.execute(query).fetchall()}
 
 
-def _merge_notes(db: Connection, links: Mapping[int, Mapping[int, float]]) -> int:
-    """Of two notes with the same terms, the later stays."""
-    rows = {row["id"]: row for row in db.execute("SELECT id, text, trust FROM note")}
-    repeats = {
-        min(note, other)
-        for note, related in links.items()
-        for other in related
-        if note in rows and other in rows and rows[note]["trust"] == rows[other]["trust"]
-        if {*terms(rows[note]["text"], keep_stop_words=True)}
-        == {*terms(rows[other]["text"], keep_stop_words=True)}
-    }
-    notes.remove(db, list(repeats))
+def _merge_notes(db: Connection) -> int:
+    """Of two notes with the same terms in the same order, the later stays."""
+    alike = defaultdict(list)
+    for note, text, trust in db.execute("SELECT id, text, trust FROM note ORDER BY id"):
+        alike[trust, " ".join(terms(text, keep_stop_words=True)) or text].append(note)
+    repeats = [note for group in alike.values() for note in group[:-1]]
+    notes.remove(db, repeats)
     return len(repeats)
 
 
@@ -179,8 +174,8 @@ def _recharge(
         if related.keys() - linked and db.execute("SELECT 1 FROM note WHERE id = ?", (note,)).fetchone():
             notes.link(db, note, related)
     db.executemany(
-        "INSERT OR IGNORE INTO mention SELECT message, entity.id FROM passage, entity WHERE"
-        " entity.id = ? AND passage.id = ?",
+        "INSERT OR IGNORE INTO mention SELECT message, entity.id FROM passage, entity"
+        " WHERE entity.id = ? AND passage.id = ?",
         mentions,
     )
     return int(db.execute(count).fetchone()[0] - before)

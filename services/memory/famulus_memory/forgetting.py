@@ -6,14 +6,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from famulus_common.contracts.forgetting import MOST_EXAMPLES, Erasure
-from famulus_common.contracts.memory import ASSISTANT, OWNER
+from famulus_common.contracts.memory import ASSISTANT, OWNER, SESSION_THREAD
 from famulus_common.database import Connection
-from famulus_common.secrets import masked
+from famulus_common.secrets import MASK, masked
 from famulus_memory import record
 from famulus_memory.knowledge import entities, facts, ledger, notes
 from famulus_memory.knowledge.cards import delete_carded
 from famulus_memory.knowledge.ledger import Statement
 from famulus_memory.knowledge.predicates import ROLES
+from famulus_memory.knowledge.timeline import ALWAYS
 from famulus_search.sentences import sentences
 from famulus_search.topics import Topic
 
@@ -23,38 +24,44 @@ EXAMPLE_CHARS = 200
 
 def widen(db: Connection, about: str) -> list[str]:
     """Adds the names of whoever the phrase stands for: the counsellor's, for "my counselling"."""
-    topic, names = Topic([about]), []
-    for row in db.execute("SELECT * FROM fact WHERE object_entity IS NOT NULL").fetchall():
-        if (
-            row["predicate"] in ROLES
-            and row["subject"] == entities.OWNER_ID
-            and topic.mentioned_in(row["predicate"])
-        ):
-            names += _aliases(db, row["object_entity"])
+    topic = Topic([about])
+    meant = _relations_on(db, topic)
     for entity, name in db.execute("SELECT entity, name FROM alias").fetchall():
-        if Topic([name]).mentioned_in(about) and topic.mentioned_in(name):
-            names += _aliases(db, entity)
+        if topic.mentioned_in(name) and Topic([name]).mentioned_in(about):
+            meant.add(entity)
+    names = _names_of_their_own(db, meant)
     said = db.execute("SELECT text FROM message WHERE space = ? AND speaker = ?", (record.MAIN, OWNER))
     for (text,) in said:
         for sentence in topic.sentences_in(text):
-            # Only where the name stands right beside the phrase, as in "my counsellor, Dr Amory".
-            names += [
-                name[0] for name in _TITLED_NAME.finditer(sentence)
-                if topic.mentioned_in(" ".join(sentence[: name.start()].split()[-2:]))
-            ]  # fmt: skip
-    wider = [
-        name for name in dict.fromkeys(names) if not topic.mentioned_in(name) and name.casefold() not in ROLES
-    ]
-    return [about, *wider]
+            for name in _TITLED_NAME.finditer(sentence):
+                # Only where the name stands right beside the phrase, as in "my counsellor, Dr Amory".
+                if topic.mentioned_in(" ".join(sentence[: name.start()].split()[-2:])):
+                    names.append(name[0])
+    wider = [name for name in names if not topic.mentioned_in(name) and name.casefold() not in ROLES]
+    return [about, *dict.fromkeys(wider)]
 
 
-def _aliases(db: Connection, entity: int) -> list[str]:
-    """Those that nobody else goes by: a namesake must not be forgotten too."""
-    query = (
-        "SELECT name FROM alias AS own WHERE entity = ?"
-        " AND NOT EXISTS (SELECT 1 FROM alias WHERE key = own.key AND entity != own.entity)"
+def _relations_on(db: Connection, topic: Topic) -> set[int]:
+    """Those whom the topic names by what they are to the owner: "my mum", "my sister Edda"."""
+    rows = db.execute(
+        "SELECT object_entity, predicate, name FROM fact JOIN alias ON entity = object_entity"
+        " WHERE subject = ? AND trust != 'rejected' AND NOT retracted",
+        (entities.OWNER_ID,),
     )
-    return [name for (name,) in db.execute(query, (entity,))]
+    return {
+        entity
+        for entity, predicate, name in rows.fetchall()
+        for word, role in ROLES.items()
+        if role == predicate and topic.mentioned_in(f"{word} {name}")
+    }
+
+
+def _names_of_their_own(db: Connection, meant: set[int]) -> list[str]:
+    """Not those that are in anyone else's name too: a namesake must not be forgotten."""
+    aliases = db.execute("SELECT entity, name FROM alias").fetchall()
+    others = [name for entity, name in aliases if entity not in meant]
+    own = [name for entity, name in aliases if entity in meant]
+    return [name for name in own if not any(map(Topic([name]).mentioned_in, others))]
 
 
 @dataclass
@@ -62,6 +69,7 @@ class _Doomed:
     # What is left of each message, by its number.
     texts: dict[int, str] = field(default_factory=dict)
     speakers: list[str] = field(default_factory=list)
+    threads: list[str] = field(default_factory=list)
     statements: set[int] = field(default_factory=set)
     facts: dict[int, str] = field(default_factory=dict)
     notes: list[int] = field(default_factory=list)
@@ -79,15 +87,13 @@ def erase(db: Connection, phrases: list[str], *, preview: bool) -> Erasure:
         "summaries": len(doomed.summaries),
         "speakers": len(doomed.speakers),
     }
-    examples = [*list(doomed.facts.values())[: MOST_EXAMPLES // 2], *doomed.sentences]
+    counts = {name: count for name, count in counts.items() if count}
     if not preview:
         _erase(db, topic, doomed)
-    return Erasure(
-        counts={name: count for name, count in counts.items() if count},
-        examples=[masked(text)[:EXAMPLE_CHARS] for text in list(dict.fromkeys(examples))[:MOST_EXAMPLES]]
-        if preview
-        else [],
-    )
+        return Erasure(counts=counts)
+    some_facts = list(doomed.facts.values())[: MOST_EXAMPLES // 2]
+    examples = list(dict.fromkeys([*some_facts, *doomed.sentences]))[:MOST_EXAMPLES]
+    return Erasure(counts=counts, examples=[masked(text)[:EXAMPLE_CHARS] for text in examples])
 
 
 def _find(db: Connection, topic: Topic) -> _Doomed:
@@ -95,33 +101,33 @@ def _find(db: Connection, topic: Topic) -> _Doomed:
     named = {
         entity for entity, name in db.execute("SELECT entity, name FROM alias") if topic.mentioned_in(name)
     }
-    named.discard(entities.OWNER_ID)
+    named = (named | _relations_on(db, topic)) - {entities.OWNER_ID}
     statements = db.execute("SELECT * FROM statement").fetchall()
     # "She works at the bank" does not name her, but its fact does.
     quotes: dict[int | None, set[str]] = defaultdict(set)
     for row in statements:
-        about = [
-            facts.sentence(db, row),
-            row["quote"],
-            row["wrong"] or "",
-            row["doubt"] or "",
-            *json.loads(row["tags"]),
-        ]
+        about = [_without_the_owner(db, row), row["quote"], row["wrong"] or "", *json.loads(row["tags"])]
         if named & {row["subject"], row["object_entity"]} or any(map(topic.mentioned_in, about)):
             doomed.statements.add(row["id"])
             quotes[row["message"]].add(row["quote"])
 
-    speakers = set()
-    for number, speaker, text in db.execute("SELECT number, speaker, text FROM message"):
+    speakers, threads = set(), set()
+    for number, speaker, thread, text in db.execute("SELECT number, speaker, thread, text FROM message"):
         speakers.add(speaker)
+        threads.add(thread)
         left = topic.removed_from(text)
         for quote in filter(None, quotes.get(number, ())):
-            left = left.replace(quote, "").strip()
+            # A quote has a mask where the message has a secret.
+            pattern = ".+?".join(map(re.escape, quote.split(MASK)))
+            left = re.sub(pattern, "", left).strip()
         if left != text:
             doomed.texts[number] = left
             if len(doomed.sentences) < MOST_EXAMPLES:
                 doomed.sentences += [sentence for sentence in sentences(text) if sentence not in left]
     doomed.speakers = [name for name in speakers - {OWNER, ASSISTANT} if topic.mentioned_in(name)]
+    doomed.threads = [
+        name for name in threads if not name.startswith(SESSION_THREAD) and topic.mentioned_in(name)
+    ]
 
     for row in statements:
         # No fact may outlive its quote.
@@ -144,11 +150,23 @@ def _find(db: Connection, topic: Topic) -> _Doomed:
     return doomed
 
 
+def _without_the_owner(db: Connection, statement: facts.Row) -> str:
+    """Its sentence. That every one of the owner's begins with "User" does not put it on that topic."""
+    sentence = facts.sentence(db, statement)
+    return sentence.removeprefix("User") if statement["subject"] == entities.OWNER_ID else sentence
+
+
 def _erase(db: Connection, topic: Topic, doomed: _Doomed) -> None:
     for number, left in doomed.texts.items():
         record.rewrite(db, number, left)
-    for number, speaker in enumerate(doomed.speakers, 1):
-        db.execute("UPDATE message SET speaker = ? WHERE speaker = ?", (f"someone {number}", speaker))
+    for column, names, stand_in in (
+        ("speaker", doomed.speakers, "someone"),
+        ("thread", doomed.threads, "thread"),
+    ):
+        for name in names:
+            # Numbered by its first message, so that it stays apart from those of an earlier forgetting.
+            first = db.execute(f"SELECT min(number) FROM message WHERE {column} = ?", (name,)).fetchone()[0]
+            db.execute(f"UPDATE message SET {column} = ? WHERE {column} = ?", (f"{stand_in} {first}", name))
     delete_carded(db, "summary", "id IN (SELECT value FROM json_each(?))", json.dumps(doomed.summaries))
     notes.remove(db, doomed.notes)
     ledger.remove(db, list(_keeping_the_past_past(db, doomed.statements)))
@@ -164,18 +182,24 @@ def _keeping_the_past_past(db: Connection, doomed: set[int]) -> set[int]:
     rows = [ledger.find(db, statement) for statement in doomed]
     for subject, predicate in {(row["subject"], row["predicate"]) for row in rows}:
         for fact, span in ledger.settle(db, subject, predicate).items():
-            if span.ended_by in doomed and not doomed.issuperset(span.statements):
+            if doomed.issuperset(span.statements):
                 if span.retracted:
-                    doomed = doomed.union(span.statements)
-                    continue
-                row = facts.find(db, fact)
-                held = {
-                    name: row[name] for name in ("subject", "predicate", "object", "object_entity", "trust")
-                }
-                ledger.add(
-                    db, Statement(**held, said_at=row["valid_to"], quote="", kind="ended", ongoing=False)
-                )
+                    # With its mistake gone, a correction would take the value before that for one.
+                    db.execute(
+                        "UPDATE statement SET kind = 'is', since = coalesce(since, ?)"
+                        " WHERE id = ? AND kind = 'correction'",
+                        (None if span.start == ALWAYS else span.start, span.ended_by),
+                    )
+            elif span.ended_by in doomed and span.retracted:
+                doomed = doomed.union(span.statements)
+            elif span.ended_by in doomed:
+                ledger.add(db, _ending_of(facts.find(db, fact)))
     return doomed
+
+
+def _ending_of(fact: facts.Row) -> Statement:
+    held = {name: fact[name] for name in ("subject", "predicate", "object", "object_entity", "trust")}
+    return Statement(**held, said_at=fact["valid_to"], quote="", kind="ended", ongoing=False)
 
 
 def clear(db: Connection, *, confirm: bool) -> dict[str, int]:

@@ -88,5 +88,10 @@ class Upkeep:
                 break
         if after:
             return ExportPage(messages=messages, next=last)
-        known = facts.where(db, zone, "true"), entities.listed(db, None), notes.where(db, zone, "true")
-        return ExportPage(facts=known[0], entities=known[1], notes=known[2], messages=messages, next=last)
+        return ExportPage(
+            facts=facts.where(db, zone, "true"),
+            entities=entities.listed(db, None),
+            notes=notes.where(db, zone, "true"),
+            messages=messages,
+            next=last,
+        )

@@ -1,7 +1,9 @@
 """Which of the owner's sentences assert anything. A message with none costs no model call."""
 
 import re
+from itertools import accumulate
 
+from famulus_memory.distilling.subjects import speaks_of_the_owner
 from famulus_memory.knowledge.predicates import ROLE_WORDS
 from famulus_memory.recall.gate import is_small_talk
 from famulus_search.analysis import terms
@@ -36,6 +38,7 @@ _WHAT_IF = re.compile(
     r"\W*(?:if|what if|hypothetically|assuming|in my (?:dream|story|novel|game))\b", re.IGNORECASE
 )
 _PERSONAL = re.compile(rf"\b(?:i|my|me|mine|we|our|us|{ROLE_WORDS})\b", re.IGNORECASE)
+_OF_SOMEONE = re.compile(r"(?!(?:It|That|This|There) )[A-Z]\w+ (?:is|has) ")
 _LEADING_CLAUSE = re.compile(
     r"(\W*(?:i|my|we|our)\b.*?)(?:,|;| - |—| so | and (?=what|how|where|which|can|should))", re.IGNORECASE
 )
@@ -54,15 +57,15 @@ def assertions(text: str) -> list[str]:
             sentence = clause[1] if clause else ""
         if sentence and not ordering and not _WHAT_IF.match(sentence) and len(sentence) <= LONGEST_SENTENCE:
             found.append(sentence)
-    kept, room = [], MOST_CHARS
-    for sentence in found:
-        if (room := room - len(sentence)) >= 0:
-            kept.append(sentence)
-    return kept
+    totals = accumulate(map(len, found))
+    return [sentence for sentence, total in zip(found, totals, strict=True) if total <= MOST_CHARS]
 
 
 def worth_a_call(asserted: list[str]) -> bool:
-    return any(
-        not is_small_talk(sentence) and len(terms(sentence)) >= (1 if _PERSONAL.search(sentence) else 3)
-        for sentence in asserted
-    )
+    return any(not is_small_talk(one) and len(terms(one)) >= _fewest_terms(one) for one in asserted)
+
+
+def _fewest_terms(sentence: str) -> int:
+    if _PERSONAL.search(sentence):
+        return 1
+    return 2 if speaks_of_the_owner(sentence) or _OF_SOMEONE.match(sentence) else 3

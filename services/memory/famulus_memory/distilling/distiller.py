@@ -23,9 +23,9 @@ from famulus_memory.distilling.evidence import Claim, check_fact, check_note
 from famulus_memory.distilling.writing import (
     Approval,
     Origin,
+    arranged,
     named_by,
     note_mentions,
-    with_relations,
     write_claims,
 )
 from famulus_memory.knowledge import notes, predicates
@@ -38,6 +38,8 @@ from famulus_search.ports import Floats
 MOST_FAILURES = 2
 # While the model cannot be had, nothing is given up: the pause only grows.
 SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 600.0
+# A model is set up by a restart of the agent, which may be another process that does not tell this one.
+SETUP_PAUSE = 15.0
 ITS_OWN_FAULT = (*UNUSABLE_REPLY, "model.rejected", "model.forbidden")
 NAMES_KEPT = 4096
 
@@ -96,10 +98,8 @@ class Distiller:
             if error.code not in (NO_MODEL, OVER_DAILY_CAP, Unavailable.code):
                 log.warning("distilling waits for the model", code=error.code)
             await wait_for_signal(self._hurry, self._pause)
-            # A model is set up by a restart of the agent, which may be another process.
-            self._pause = min(
-                self._pause * 2, 15 if error.code in (NO_MODEL, Unavailable.code) else LONGEST_PAUSE
-            )
+            longest = SETUP_PAUSE if error.code in (NO_MODEL, Unavailable.code) else LONGEST_PAUSE
+            self._pause = min(self._pause * 2, longest)
         except Exception as error:
             log.exception("a message could not be distilled")
             await self._knowledge.database.write(
@@ -115,7 +115,7 @@ class Distiller:
         if worth_a_call(asserted):
             proposed = await self._propose(asserted)
             checked = (check_fact(fact, asserted, origin.said_at.date()) for fact in proposed.facts)
-            claims = with_relations([claim for claim in checked if claim])
+            claims = arranged([claim for claim in checked if claim])
             for text, keywords in filter(None, (check_note(note, asserted) for note in proposed.notes)):
                 kept.append((text, keywords, await self._knowledge.related_notes(text)))
             chosen = await self._choose_entities(claims, asserted, may_ask=not job["failures"])

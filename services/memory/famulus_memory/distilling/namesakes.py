@@ -91,31 +91,20 @@ def _alike(db: Connection, mention: Mention, embed: Callable[[str], Floats] | No
     ).fetchall():
         other = set(entities.name_key(name).split())
         cosine = float(embed(mention.name) @ embed(name)) if embed else 0.0
+        is_part = entities.one_is_fuller(mention.name, name)
         # Edda Lind may be Edda, and is not Edda Berg.
-        differs = (
-            len(own) > 1
-            and len(other) > 1
-            and own & other
-            and mention.kind == "person"
-            and not (own < other or other < own)
-        )
-        if (
-            (own < other or other < own or cosine >= ALIKE_COSINE)
-            and not differs
-            and not resolution.ruled_out(db, entity, mention)
+        is_another = mention.kind == "person" and own & other and not is_part
+        if (is_part or cosine >= ALIKE_COSINE) and not (
+            is_another or resolution.ruled_out(db, entity, mention)
         ):
             alike[entity] = cosine
     return alike
 
 
 def _described(db: Connection, entity: int) -> str:
-    query = (
-        f"SELECT * FROM fact WHERE (subject = ?1 OR object_entity = ?1) AND {facts.BELIEVED} ORDER"
-        f" BY id DESC LIMIT 4"
-    )
-    return "; ".join(
-        [
-            entities.name_of(db, entity),
-            *(facts.sentence(db, row) for row in db.execute(query, (entity,)).fetchall()),
-        ]
-    )
+    rows = db.execute(
+        f"SELECT * FROM fact WHERE (subject = ?1 OR object_entity = ?1) AND {facts.BELIEVED}"
+        " ORDER BY id DESC LIMIT 4",
+        (entity,),
+    ).fetchall()
+    return "; ".join([entities.name_of(db, entity), *(facts.sentence(db, row) for row in rows)])

@@ -1,6 +1,6 @@
 """Turns the checked claims of one message into statements, in one transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 from famulus_common.contracts.knowledge import Trust, WrittenFact
 from famulus_common.database import Connection
 from famulus_memory.distilling.evidence import Claim
+from famulus_memory.distilling.subjects import OWNER
 from famulus_memory.knowledge import entities, predicates, resolution
 from famulus_memory.knowledge.decisions import Decider
 from famulus_memory.knowledge.ledger import Statement
@@ -31,30 +32,54 @@ class Origin:
                 doubt = "Everything waits for approval."
             elif self.approval == "sensitive" and sensitive:
                 doubt = "It is sensitive."
-        return "proposed" if doubt else "trusted" if self.trusted else "stated", doubt
+        if doubt:
+            return "proposed", doubt
+        return "trusted" if self.trusted else "stated", None
 
 
-def with_relations(claims: Sequence[Claim]) -> list[Claim]:
-    """Adds who Edda is, for "my sister Edda works there". Relations go first: they tell namesakes apart."""
-    implied = [
-        replace(
-            claim, subject=Mention("me"), predicate=claim.subject.role, value=claim.subject.name, kind="is",
-            since=None, wrong=None, tags=[], lifetime="permanent", doubt=None,
-        )
-        for claim in claims
-        if claim.subject.role
-    ]  # fmt: skip
-    distinct = {
-        (claim.subject.name, claim.predicate, entities.value_key(claim.value)): claim
-        for claim in [*implied, *claims]
-    }
-    return sorted(
-        distinct.values(),
-        key=lambda claim: (
-            claim.predicate not in predicates.ROLES,
-            not entities.is_owner(claim.subject.name),
-        ),
+def arranged(claims: Sequence[Claim]) -> list[Claim]:
+    """Each once, with the relations that they imply. Those go first: they tell namesakes apart."""
+    implied = [_relation(claim, claim.subject.role) for claim in claims if claim.subject.role]
+    distinct: dict[tuple[str, str, str], Claim] = {}
+    # Of two that say the same, the one that is believed stays.
+    for claim in sorted([*claims, *implied], key=lambda claim: claim.doubt is not None):
+        distinct.setdefault((claim.subject.name, claim.predicate, entities.value_key(claim.value)), claim)
+    return sorted(_without_rivals(list(distinct.values())), key=_writing_order)
+
+
+def _relation(claim: Claim, role: str) -> Claim:
+    """Who Edda is, for "my sister Edda works there"."""
+    return replace(
+        claim,
+        subject=OWNER,
+        predicate=role,
+        value=claim.subject.name,
+        kind="is",
+        since=None,
+        wrong=None,
+        tags=[tag for tag in claim.tags if tag == "sensitive"],
+        lifetime="permanent",
+        doubt=None,
+        by_tense=False,
     )
+
+
+def _without_rivals(claims: list[Claim]) -> Iterator[Claim]:
+    """There is no move from the one to the other in "I live in Ghent in Belgium"."""
+    taken = set()
+    for claim in claims:
+        slot = (claim.subject.name, claim.predicate, claim.since)
+        if claim.kind == "ended" or claim.doubt or not predicates.is_single(claim.predicate):
+            yield claim
+        elif slot in taken:
+            yield replace(claim, doubt="The same message gives another value.")
+        else:
+            taken.add(slot)
+            yield claim
+
+
+def _writing_order(claim: Claim) -> tuple[bool, bool]:
+    return claim.predicate not in predicates.ROLES, claim.subject != OWNER
 
 
 def named_by(claims: Sequence[Claim]) -> list[Mention]:
@@ -109,6 +134,12 @@ def write_claims(
             tags=claim.tags,
             lifetime=claim.lifetime,
         )
+        if claim.kind == "ended":
+            ends_a_fact = decider.holds(statement)
+            if claim.by_tense and ends_a_fact:
+                statement = replace(statement, trust="proposed", doubt="Only the tense says that it is over.")
+            elif claim.doubt and not ends_a_fact:
+                continue
         if not _already_written(db, statement):
             written.append(decider.state(statement, told=told))
     if claims:

@@ -11,6 +11,7 @@ from famulus_common.bus.typed import Bus
 from famulus_common.contracts.background import UNUSABLE_REPLY, AskModel
 from famulus_common.database import Connection
 from famulus_common.errors import FamulusError
+from famulus_memory.distilling.cues import NEGATION
 from famulus_memory.knowledge import facts
 from famulus_memory.knowledge.base import Knowledge
 from famulus_memory.knowledge.cards import delete_carded, replace_card
@@ -55,11 +56,8 @@ async def summarise_communities(knowledge: Knowledge, bus: Bus) -> tuple[int, in
 
 
 def _holding(db: Connection) -> list[facts.Row]:
-    query = (
-        f"SELECT * FROM fact WHERE {facts.BELIEVED} AND {facts.HOLDS_AT} AND lifetime ="
-        f" 'permanent' ORDER BY id"
-    )
-    return db.execute(query, (time.time(),)).fetchall()
+    query = f"SELECT * FROM fact WHERE {facts.BELIEVED} AND {facts.HOLDS_AT} AND lifetime = 'permanent'"
+    return db.execute(f"{query} ORDER BY id", (time.time(),)).fetchall()
 
 
 def _communities(db: Connection) -> list[Community]:
@@ -78,9 +76,8 @@ def _communities(db: Connection) -> list[Community]:
     groups: dict[object, dict[int, str]] = defaultdict(dict)
     for row in rows:
         if entities := ends[row["id"]]:
-            groups[membership.get(str(entities[0]), f"alone {entities[0]}")][row["id"]] = facts.sentence(
-                db, row
-            )
+            community = membership.get(str(entities[0]), f"alone {entities[0]}")
+            groups[community][row["id"]] = facts.sentence(db, row)
     return [
         Community(dict(list(group.items())[-MOST_FACTS:]))
         for group in groups.values()
@@ -103,8 +100,10 @@ def _drop_outgrown(db: Connection, communities: list[Community]) -> list[Communi
 
 
 def _grounded(summary: str, listed: str) -> bool:
-    own, given = set(terms(summary)), set(terms(listed))
-    specific = terms(" ".join(re.findall(r"(?<=[\w,] )[A-Z]\w+|\d+", summary)))
+    own, given = set(terms(summary)), set(terms(f"{listed} user"))
+    specific = terms(" ".join(re.findall(r"\b[A-Z]\w+|\d+", summary)))
+    if NEGATION.search(summary) and not NEGATION.search(listed):
+        return False
     return bool(own) and set(specific) <= given and len(own & given) >= GROUNDED_SHARE * len(own)
 
 
@@ -114,11 +113,8 @@ def _store(db: Connection, community: Community, text: str) -> bool:
     if now != community.sentences:
         return False
     if len(text) > SUMMARY_CHARS:
-        text = (
-            text[:SUMMARY_CHARS].rpartition(". ")[0] + "."
-            if ". " in text[:SUMMARY_CHARS]
-            else text[:SUMMARY_CHARS]
-        )
+        whole_sentences, stop, _ = text[:SUMMARY_CHARS].rpartition(". ")
+        text = f"{whole_sentences}." if stop else text[:SUMMARY_CHARS]
     query = "INSERT INTO summary (text, at, card) VALUES (?, ?, ?)"
     summary = db.execute(query, (text, time.time(), replace_card(db, None, text))).lastrowid
     db.executemany("INSERT INTO summary_source VALUES (?, ?)", [(summary, fact) for fact in now])

@@ -30,6 +30,10 @@ class Decider:
             statement = self._doubted_if_unclear(statement)
         return self._settle(ledger.add(self.db, statement), told=told)
 
+    def holds(self, statement: Statement) -> bool:
+        """Whether its value is believed, with no end known."""
+        return any(same and _is_open(row) for row, same in self._slot(statement))
+
     def enter(self, subject: str, predicate: str, value: str, since: float | None) -> WrittenFact:
         if not (name := predicates.canonical(predicate)):
             raise Invalid("The predicate has no letters.", "Use words such as lives_in.")
@@ -42,22 +46,18 @@ class Decider:
     def edit(self, fact: str, value: str | None, since: float | None) -> WrittenFact:
         row = self._believed(fact)
         if since is not None:
-            if row["valid_to"] is not None and since >= row["valid_to"]:
-                raise Invalid("A fact cannot begin after it has ended.", "Give an earlier date.")
-            self.db.execute(
-                "UPDATE statement SET since = ?1, ongoing = 0, trust = 'trusted' WHERE fact = ?2"
-                " AND kind != 'ended' AND (coalesce(since, said_at) <= max(?1, coalesce(?3, said_at)))",
-                (since, row["id"], row["valid_from"]),
-            )
+            self._move_start(row, since)
         if value is None or entities.value_key(value) == entities.value_key(row["object"]):
             if value:
                 self.db.execute("UPDATE statement SET object = ? WHERE fact = ?", (value.strip(), row["id"]))
             return self._settle(self._first_statement(row))
         start = row["valid_from"] if since is None else since
         right = self._with_object(replace(self._restated(row), object=value.strip(), since=start))
-        added = ledger.add(self.db, right)
-        if row["valid_to"] is not None and not predicates.is_single(row["predicate"]):
-            ledger.add(self.db, replace(right, kind="ended", since=row["valid_to"]))
+        ending = replace(right, kind="ended", since=row["valid_to"])
+        kinds = self._kinds(row)
+        added = ledger.add(self.db, ending if kinds == {"ended"} else right)
+        if "ended" in kinds and kinds != {"ended"}:
+            ledger.add(self.db, ending)
         self.db.execute("UPDATE statement SET struck_by = ? WHERE fact = ?", (added, row["id"]))
         return self._settle(added)
 
@@ -94,15 +94,32 @@ class Decider:
         restored = self.db.execute(
             "DELETE FROM change WHERE statement = ? RETURNING fact", (cause["id"],)
         ).fetchall()
-        # Having said the new value again would only bring the change back.
+        # Having said it again since would only bring the change back.
         self.db.execute(
-            "UPDATE statement SET trust = 'rejected' WHERE id = ?1 OR (fact = ?2 AND ?3 != 'ended')",
-            (cause["id"], cause["fact"], cause["kind"]),
+            "UPDATE statement SET trust = 'rejected' WHERE fact = ? AND id >= ? AND (kind = 'ended' OR ?)",
+            (cause["fact"], cause["id"], cause["kind"] != "ended"),
         )
         self.db.execute("UPDATE statement SET struck_by = NULL WHERE struck_by = ?", (cause["id"],))
         ledger.settle(self.db, cause["subject"], cause["predicate"])
         ids = json.dumps([fact for (fact,) in restored])
         return facts.where(self.db, self.zone, "id IN (SELECT value FROM json_each(?))", ids)
+
+    def _move_start(self, row: Row, since: float) -> None:
+        if row["valid_to"] is not None and since >= row["valid_to"]:
+            raise Invalid("A fact cannot begin after it has ended.", "Give an earlier date.")
+        if self._kinds(row) == {"ended"}:
+            began = ledger.add(self.db, replace(self._restated(row), since=since))
+            self.db.execute("UPDATE statement SET fact = ? WHERE id = ?", (row["id"], began))
+        self.db.execute(
+            "UPDATE statement SET since = ?1, ongoing = 0, trust = 'trusted' WHERE fact = ?2"
+            " AND kind != 'ended' AND (id = ?3 OR coalesce(since, said_at) <= ?1)",
+            (since, row["id"], self._first_statement(row)),
+        )
+
+    def _kinds(self, row: Row) -> set[str]:
+        return {
+            kind for (kind,) in self.db.execute("SELECT kind FROM statement WHERE fact = ?", (row["id"],))
+        }
 
     def _settle(self, statement: int, *, told: bool = True) -> WrittenFact:
         before = ledger.find(self.db, statement)
@@ -154,29 +171,32 @@ class Decider:
 
     def _adds_nothing(self, statement: Statement) -> bool:
         """A doubtful repeat of what is believed, or of what the owner has rejected."""
-        return (
-            statement.trust == "proposed"
-            and statement.kind != "ended"
-            and any(
-                same
-                and (row["trust"] == "rejected" or (row["trust"] in RECALLED and row["valid_to"] is None))
-                for row, same in self._slot(statement)
-            )
+        if statement.trust != "proposed" or statement.kind == "ended":
+            return False
+        return any(
+            same and (row["trust"] == "rejected" or _is_open(row)) for row, same in self._slot(statement)
         )
 
     def _doubted_if_unclear(self, statement: Statement) -> Statement:
-        if predicates.is_constant(statement.predicate) and statement.kind == "is":
-            for row, same in self._slot(statement):
-                if not same and row["trust"] in RECALLED:
-                    doubt = f"It contradicts fact {row['id']}, and nothing said that that one was a mistake."
-                    return replace(statement, trust="proposed", doubt=doubt)
+        if statement.kind != "is" or not predicates.is_single(statement.predicate):
+            return statement
+        for row, same in self._slot(statement):
+            if same or not _is_open(row):
+                continue
+            if predicates.is_constant(statement.predicate):
+                doubt = f"It contradicts fact {row['id']}, and nothing said that that one was a mistake."
+                return replace(statement, trust="proposed", doubt=doubt)
+            if entities.one_is_fuller(statement.object, row["object"]):
+                return replace(
+                    statement, trust="proposed", doubt=f"It may be fact {row['id']} in other words."
+                )
         return statement
 
     def _with_object(self, statement: Statement) -> Statement:
         mention = resolution.object_mention(statement.predicate, statement.object)
         entity = resolution.resolve(self.db, replace(mention, holder=statement.subject)) if mention else None
         sensitive = predicates.is_sensitive(f"{statement.predicate} {statement.object}")
-        return replace(statement, object_entity=entity, tags=["sensitive"] * sensitive)
+        return replace(statement, object_entity=entity, tags=["sensitive"] if sensitive else [])
 
     def _restated(self, row: Row) -> Statement:
         held = {name: row[name] for name in ("subject", "predicate", "object", "object_entity")}
@@ -192,3 +212,7 @@ class Decider:
     def _first_statement(self, row: Row) -> int:
         query = "SELECT id FROM statement WHERE fact = ? ORDER BY coalesce(since, said_at) LIMIT 1"
         return int(self.db.execute(query, (row["id"],)).fetchone()[0])
+
+
+def _is_open(fact: Row) -> bool:
+    return fact["trust"] in RECALLED and fact["valid_to"] is None

@@ -17,14 +17,16 @@ LONGEST_NAME = 4
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
+# C++ is not C#, nor is -5 the same as 5.
+_SIGN = re.compile(r"[+#$€£¥₹%]|(?<!\w)-(?=\d)|(?<=\w)-$")
+_LEGAL_FORM = re.compile(r"(?<=\w),? (?:ltd|limited|inc|llc|plc|gmbh)\.?$", re.IGNORECASE)
 _PLURAL = re.compile(r"(?<=[^\W\d]{3})(?<![su])s$")
 
 
 def name_key(name: str) -> str:
     """Equal for "Cashews" and "the cashew". Names are not stemmed further: Julie is not Julia."""
-    kept = [_PLURAL.sub("", word) for word in words(name) if word not in _ARTICLES]
-    # C++ is not C#.
-    return " ".join(kept) + "".join(re.findall(r"[+#]", name)) or name.casefold().strip()
+    kept = [_PLURAL.sub("", word) for word in words(_LEGAL_FORM.sub("", name)) if word not in _ARTICLES]
+    return " ".join(kept) + "".join(_SIGN.findall(name)) if kept else name.casefold().strip()
 
 
 def value_key(value: str) -> str:
@@ -33,8 +35,14 @@ def value_key(value: str) -> str:
     return " ".join(sorted(parts, key=lambda part: not part.isdigit()) if len(parts) == 2 else parts)
 
 
+def one_is_fuller(name: str, other: str) -> bool:
+    """As "Edda Lind" is beside "Edda"."""
+    ones, others = set(name_key(name).split()), set(name_key(other).split())
+    return ones < others or others < ones
+
+
 def is_owner(name: str) -> bool:
-    return name.casefold().strip() in OWNER_WORDS
+    return name.casefold().strip() in OWNER_WORDS and name != "US"
 
 
 def name_keys(text: str) -> Iterator[str]:
@@ -60,10 +68,12 @@ def add_alias(db: Connection, entity: int, name: str) -> None:
 def called(db: Connection, name: str) -> list[int]:
     if is_owner(name):
         return [OWNER_ID]
-    return [
-        entity
-        for (entity,) in db.execute("SELECT entity FROM alias WHERE key = ? ORDER BY 1", (name_key(name),))
-    ]
+    rows = db.execute(
+        "SELECT id, kind, alias.name FROM alias JOIN entity ON id = entity WHERE key = ? ORDER BY id",
+        (name_key(name),),
+    )
+    # A person's name has no plural: Andreas is not Andrea.
+    return [id_ for id_, kind, alias in rows if kind != "person" or words(alias)[-1:] == words(name)[-1:]]
 
 
 def named_in(db: Connection, text: str) -> list[int]:
@@ -73,9 +83,13 @@ def named_in(db: Connection, text: str) -> list[int]:
     return [entity for (entity,) in db.execute(query, (json.dumps(keys),))]
 
 
+def is_id(reference: str) -> bool:
+    return bool(re.fullmatch(r"#[0-9]{1,15}", reference))
+
+
 def matching(db: Connection, reference: str) -> list[int]:
     """By a name, or by `#ID`."""
-    if re.fullmatch(r"#[0-9]{1,15}", reference):
+    if is_id(reference):
         return [entity for (entity,) in db.execute("SELECT id FROM entity WHERE id = ?", (reference[1:],))]
     return called(db, reference)
 

@@ -62,14 +62,9 @@ def where(db: Connection, zone: ZoneInfo, condition: str, *values: object) -> li
 def holding(db: Connection, zone: ZoneInfo, at: float | None, subject: str | None) -> list[Fact]:
     """With no time, all that ever held."""
     subjects = json.dumps(entities.matching(db, subject)) if subject else None
-    return where(
-        db,
-        zone,
-        f"{BELIEVED} AND (?1 IS NULL OR {HOLDS_AT}) AND (?2 IS NULL OR subject IN (SELECT value"
-        f" FROM json_each(?2)))",
-        at,
-        subjects,
-    )
+    in_time = f"?1 IS NULL OR {HOLDS_AT}"
+    about_them = "?2 IS NULL OR subject IN (SELECT value FROM json_each(?2))"
+    return where(db, zone, f"{BELIEVED} AND ({in_time}) AND ({about_them})", at, subjects)
 
 
 def dated(fact: Fact, now: datetime) -> str:
@@ -80,9 +75,8 @@ def dated(fact: Fact, now: datetime) -> str:
     else:
         # A date that was not given says only that it held by then.
         word = "as of" if start and any(source.at == start for source in fact.sources) else "from"
-        when = ", ".join([f"{word} {start.date()}"] if start else []) + (
-            f", until {end.date()}" if end else ""
-        )
+        limits = [f"{word} {start.date()}" if start else "", f"until {end.date()}" if end else ""]
+        when = ", ".join(filter(None, limits))
     trust = "confirmed" if fact.trust == "trusted" else "stated"
     return f"{fact.text} ({trust}; {when})" if when else f"{fact.text} ({trust})"
 

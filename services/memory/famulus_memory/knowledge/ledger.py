@@ -92,6 +92,12 @@ def settle(db: Connection, subject: int, predicate: str) -> dict[int, Span]:
     for fact in unclaimed:
         _outdate_summaries(db, fact)
         delete_carded(db, "fact", "id = ?", fact)
+    # A notice goes when its change no longer stands.
+    db.executemany(
+        "DELETE FROM change WHERE fact = ?"
+        " AND (? OR (SELECT trust FROM statement WHERE statement.id = change.statement) = 'rejected')",
+        [(fact, span.ended_by is None) for fact, span in settled.items()],
+    )
     db.execute("UPDATE upkeep SET due = 1")
     return settled
 
@@ -101,9 +107,7 @@ def _spans(rows: list[Row], predicate: str) -> list[Span]:
     aside: dict[tuple[object, ...], Span] = {}
     for row in rows:
         if row["trust"] in RECALLED and not row["struck_by"]:
-            wrong = row["wrong"] and next(
-                (value_of(one) for one in rows if _is_called(one, row["wrong"])), None
-            )
+            wrong = _value_called(row["wrong"], rows) if row["wrong"] else None
             said = Said(
                 row["id"], value_of(row), row["kind"], row["said_at"], row["since"], row["ongoing"], wrong
             )
@@ -119,8 +123,9 @@ def _spans(rows: list[Row], predicate: str) -> list[Span]:
     return [*timeline(believed, single=single, constant=constant), *aside.values()]
 
 
-def _is_called(row: Row, value: str) -> bool:
-    return entities.value_key(row["object"]) == entities.value_key(value)
+def _value_called(name: str, rows: list[Row]) -> str | None:
+    key = entities.value_key(name)
+    return next((value_of(row) for row in rows if entities.value_key(row["object"]) == key), None)
 
 
 def _columns(span: Span, own: list[Row], replaced: str | None) -> dict[str, Any]:

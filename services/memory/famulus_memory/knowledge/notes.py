@@ -56,8 +56,8 @@ def add(
             db.execute("UPDATE note SET trust = 'trusted' WHERE id = ?", (note,))
     else:
         note = db.execute(
-            "INSERT INTO note (text, keywords, at, refreshed_at, trust, message) VALUES (?, ?, ?, ?,"
-            " ?, ?) RETURNING id",
+            "INSERT INTO note (text, keywords, at, refreshed_at, trust, message)"
+            " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
             (text, json.dumps(keywords[:MOST_KEYWORDS]), at, time.time(), trust, message),
         ).fetchone()[0]
     link(db, note, links)

@@ -18,7 +18,7 @@ from famulus_memory import record
 from famulus_memory.distilling.distiller import Distiller
 from famulus_memory.distilling.evidence import check_fact
 from famulus_memory.distilling.plain import read_plainly
-from famulus_memory.distilling.writing import Origin, with_relations, write_claims
+from famulus_memory.distilling.writing import Origin, arranged, write_claims
 from famulus_memory.knowledge import entities, facts, notes, resolution
 from famulus_memory.knowledge.base import Knowledge
 from famulus_memory.knowledge.decisions import Decider
@@ -61,7 +61,9 @@ class KnowledgeOperations:
         )
 
     async def list_facts(self, request: api.ListFacts) -> api.Facts:
-        at = None if request.history and not request.as_of else self._instant(request.as_of) or time.time()
+        at = self._instant(request.as_of)
+        if at is None and not request.history:
+            at = time.time()
         return api.Facts(
             facts=await self.knowledge.database.read(facts.holding, self.knowledge.zone, at, request.subject)
         )
@@ -74,7 +76,9 @@ class KnowledgeOperations:
     async def edit_fact(self, request: api.EditFact) -> api.WrittenFact:
         if request.object is None and request.valid_from is None:
             raise Invalid("There is nothing to change.", "Give a new value, a new start, or both.")
-        _refuse_secrets(request.object or "")
+        if request.object:
+            predicate = (await self.get_fact(api.GetFact(id=request.id))).predicate
+            _refuse_secrets(f"{predicate.replace('_', ' ')}: {request.object}")
         return await self._decide(
             lambda decider: decider.edit(request.id, request.object, self._instant(request.valid_from))
         )
@@ -112,7 +116,7 @@ class KnowledgeOperations:
             (number,) = record.add(db, record.MAIN, [message], zone)
             if unread:
                 record.queue_for_distilling(db, [number], trusted=True)
-            claims = with_relations([claim for claims in read for claim in claims])
+            claims = arranged([claim for claims in read for claim in claims])
             written = write_claims(decider, claims, Origin(number, now, True, "doubtful"), {}, told=True)
             note = notes.add(db, unread, [], now.timestamp(), "trusted", number, links) if unread else None
             return api.Remembered(
@@ -147,10 +151,8 @@ class KnowledgeOperations:
 
     async def split_entity(self, request: api.SplitEntity) -> api.Entity:
         def split(db: Connection) -> api.Entity:
-            return entities.view(
-                db,
-                resolution.split(db, entities.the_one(db, request.entity), request.facts, request.new_name),
-            )
+            entity = entities.the_one(db, request.entity)
+            return entities.view(db, resolution.split(db, entity, request.facts, request.new_name))
 
         return await self.knowledge.write(split)
 
@@ -158,8 +160,8 @@ class KnowledgeOperations:
         zone = self.knowledge.zone
         changes = db.execute("SELECT * FROM change ORDER BY id DESC LIMIT ?", (LATEST_CHANGES,))
         parked = db.execute(
-            "SELECT id, text, at, parked FROM job JOIN message ON number = message WHERE parked IS"
-            " NOT NULL LIMIT ?",
+            "SELECT id, text, at, parked FROM job JOIN message ON number = message"
+            " WHERE parked IS NOT NULL LIMIT ?",
             (MOST_PARKED,),
         )
         return api.Review(

@@ -9,8 +9,6 @@ from famulus_search.analysis import words
 @dataclass(frozen=True)
 class Known:
     synonyms: str
-    # A sentence that states it has one of these.
-    cue: str
     single: bool = False
     # It does not change, so a second value means that one of them is a mistake.
     constant: bool = False
@@ -25,29 +23,24 @@ class Known:
 KNOWN = {
     "lives_in": Known(
         "live_in lives lives_at living_in lived_in resides_in resides moved_to relocated_to"
-        " based_in home_city city"
-        " residence location",
-        r"liv(?:e|es|ed|ing)|mov(?:e|ed)|relocated|based|home|settled|resid\w+|emigrated",
+        " based_in home_city city residence location",
         single=True,
         standing=True,
         object_kind="place",
     ),
     "works_at": Known(
         "work_at works_for work_for working_at worked_at employer employed_at employed_by workplace works",
-        r"work\w*|job|joined|employ\w+|started|hired|left|quit|retired|(?:am|i['’]m|is) an? [\w ]+ at",
         single=True,
         object_kind="organisation",
     ),
     "works_as": Known(
         "work_as occupation profession job job_title",
-        r"work\w*|job|promoted|am|i['’]m|is|now",
         single=True,
         object_kind=None,
     ),
-    "drives": Known("drive car has_car owns_car", r"driv\w+|drove|car", single=True),
+    "drives": Known("drive car has_car owns_car", single=True),
     "birthday": Known(
         "has_birthday birthday_is birthday_on born_on date_of_birth birth_date birthdate",
-        r"birthday|born|turns?",
         single=True,
         constant=True,
         object_kind=None,
@@ -55,7 +48,6 @@ KNOWN = {
     ),
     "born_in": Known(
         "birthplace place_of_birth",
-        r"born",
         single=True,
         constant=True,
         object_kind="place",
@@ -63,7 +55,6 @@ KNOWN = {
     ),
     "name": Known(
         "has_name is_named is_called called name_is",
-        r"name|call\w*|i['’]m|i am",
         single=True,
         constant=True,
         object_kind=None,
@@ -71,24 +62,21 @@ KNOWN = {
     ),
     "allergic_to": Known(
         "allergy allergies has_allergy has_allergy_to allergy_to allergic allergic_reaction_to",
-        r"allerg\w+|anaphyla\w+|epipen",
         standing=True,
         wording=" is allergic to",
     ),
     "intolerant_to": Known(
         "intolerance has_intolerance cannot_eat can_t_eat cant_eat",
-        r"intoleran\w+|co?eliac|can(?:no|['’])t (?:eat|have|drink)",
         standing=True,
         wording=" cannot eat",
     ),
     "diet": Known(
         "follows_diet has_diet dietary_preference dietary_restriction",
-        r"diet|veg(?:an|etarian|gie)|pescatarian|halal|kosher|keto|free|eat\w*",
         standing=True,
         object_kind=None,
         wording="'s diet is",
     ),
-    "speaks": Known("speak language speaks_language", r"speak\w*|fluent|language|tongue"),
+    "speaks": Known("speak language speaks_language"),
 }
 
 # Each with the other words for it. "My sister Edda" is the fact (me, sister, Edda).
@@ -159,20 +147,15 @@ def is_constant(predicate: str) -> bool:
     return predicate in KNOWN and KNOWN[predicate].constant
 
 
+def is_changeable(predicate: str) -> bool:
+    """A new value ends the one before it."""
+    return is_single(predicate) and not is_constant(predicate)
+
+
 def object_kind(predicate: str) -> str | None:
     if predicate in ROLES:
         return "pet" if predicate in _PETS else "person"
     return KNOWN[predicate].object_kind if predicate in KNOWN else "thing"
-
-
-def has_cue(predicate: str, sentence: str) -> bool:
-    """Whether the sentence has a word that a known predicate needs. Others need none."""
-    if predicate in ROLES:
-        said = {ROLES.get(word) or ROLES.get(word.removesuffix("s")) for word in words(sentence)}
-        return predicate in said or (predicate == "pet" and bool(said & _PETS.keys()))
-    return predicate not in KNOWN or bool(
-        re.search(rf"\b(?:{KNOWN[predicate].cue})\b", sentence, re.IGNORECASE)
-    )
 
 
 def is_sensitive(text: str) -> bool:
@@ -181,11 +164,8 @@ def is_sensitive(text: str) -> bool:
 
 
 def sentence(subject: str, predicate: str, value: str) -> str:
-    wording = (
-        f"'s {predicate} is"
-        if predicate in ROLES
-        else KNOWN[predicate].wording
-        if predicate in KNOWN
-        else None
-    )
-    return f"{subject}{wording or ' ' + predicate.replace('_', ' ')} {value}"
+    if predicate in ROLES:
+        return f"{subject}'s {predicate} is {value}"
+    if predicate in KNOWN and KNOWN[predicate].wording:
+        return f"{subject}{KNOWN[predicate].wording} {value}"
+    return f"{subject} {predicate.replace('_', ' ')} {value}"

@@ -45,6 +45,8 @@ def object_mention(predicate: str, value: str, kind: str = "thing") -> Mention |
     known = predicates.object_kind(predicate)
     if known is None or len(value.split()) > entities.LONGEST_NAME or not value[0].isalpha():
         return None
+    if entities.is_owner(value) and value.casefold() not in ("me", "myself"):
+        return None
     if predicate in ROLES:
         return Mention(mention_of(value).name, known, predicate)
     return Mention(value, kind if known == "thing" else known)
@@ -97,15 +99,15 @@ def resolve(db: Connection, mention: Mention, chosen: int | None = None) -> int:
 
 def entered_subject(db: Connection, reference: str) -> int:
     """A subject that the owner typed, which is never guessed at."""
-    if reference.startswith("#") or entities.called(db, reference):
+    if entities.is_id(reference) or entities.called(db, reference):
         entity = entities.the_one(db, reference)
         if reference[0].isupper():
             db.execute("UPDATE entity SET kind = 'person' WHERE id = ? AND kind = 'thing'", (entity,))
         return entity
     mention = mention_of(reference, "person" if reference[0].isupper() else "thing")
     if mention.role and len(fitting := candidates(db, mention)) == 1:
-        return fitting[0]
-    return entities.create(db, reference.strip(), mention.kind)
+        return resolve(db, mention, fitting[0])
+    return entities.create(db, reference, mention.kind)
 
 
 def merge(db: Connection, entity: int, into: int) -> None:
@@ -134,6 +136,8 @@ def split(db: Connection, entity: int, fact_ids: Sequence[str], name: str | None
         raise Invalid("Facts taken from the owner need someone to be about.", "Give the new name.")
     old = db.execute("SELECT name, kind FROM entity WHERE id = ?", (entity,)).fetchone()
     other, slots = entities.create(db, name or old["name"], old["kind"]), _slots(db, entity)
+    if name and entities.name_key(name) != entities.name_key(old["name"]):
+        db.execute("DELETE FROM alias WHERE entity = ? AND key = ?", (entity, entities.name_key(name)))
     for row in rows:
         if row["subject"] == entity:
             db.execute("UPDATE statement SET subject = ? WHERE fact = ?", (other, row["id"]))
