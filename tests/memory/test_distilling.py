@@ -128,7 +128,7 @@ def test_a_note_needs_its_quote_and_a_plan(owner):
     assert owner.notes() == []
 
 
-def test_messages_wait_for_a_model_and_then_for_approval(tmp_path):
+def test_messages_wait_for_a_model_for_approval_and_for_the_daily_cap(tmp_path):
     with ModelServer() as model, Deployment(tmp_path / "home", embedding_model="none") as famulus:
         famulus.model = model
         owner = Owner(famulus)
@@ -154,3 +154,9 @@ def test_messages_wait_for_a_model_and_then_for_approval(tmp_path):
         famulus.post("/memory/notes/judge", id=owner.review()["notes"][0]["id"], approve=True)
         known, _ = owner.reminded(question)
         assert [word for word in ("bees", "oboe", "honey") if word in known] == ["oboe", "honey"]
+
+        famulus.restart(daily_tokens=1)
+        calls = len(model.extractions)
+        owner.write("2026-01-07", "I keep newts.", wait=False)
+        eventually(lambda: "FAMULUS_DAILY_TOKENS" in (owner.review()["paused"] or ""), "the cap")
+        assert (owner.review()["waiting"], len(model.extractions)) == (1, calls)

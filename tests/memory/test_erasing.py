@@ -70,6 +70,13 @@ def test_what_the_model_is_still_reading_is_not_written(owner):
     assert files_holding(owner.famulus.home, "axolotl") == []
 
 
+def test_a_sentence_goes_with_its_fact_though_it_holds_a_secret(owner):
+    text = "I met Zoltan. He keeps newts and his password is example-plum-4471. The ferry is late."
+    owner.tell("2026-01-05", text, fact("Zoltan", "keeps", "newts"))
+    forget(owner, "Zoltan")
+    assert texts(owner) == ["The ferry is late."]
+
+
 def test_forgetting_a_move_does_not_revive_the_old_home(owner):
     owner.add("me", "lives_in", "Ghent", "2020-01-01")
     owner.add("me", "lives_in", "Kuopio", "2024-01-01")

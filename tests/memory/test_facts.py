@@ -129,6 +129,7 @@ def test_what_is_known_only_by_its_end_can_be_edited(owner):
     owner.tell("2026-01-05", "I quit Lumin.", fact("me", "works_at", "Lumin", change="ended"))
     right = edit(owner, owner.facts(history=True)[0], object="Lumen")
     assert owner.history() == [("Lumen", "", "2026-01-05")]
+    assert owner.refusal("/memory/facts/retire", id=right["id"], valid_to="2025-01-01") == 422
     edit(owner, right, valid_from="2020-01-01")
     assert owner.history() == [("Lumen", "2020-01-01", "2026-01-05")]
 

@@ -193,13 +193,15 @@ def _keeping_the_past_past(db: Connection, doomed: set[int]) -> set[int]:
             elif span.ended_by in doomed and span.retracted:
                 doomed = doomed.union(span.statements)
             elif span.ended_by in doomed:
-                ledger.add(db, _ending_of(facts.find(db, fact)))
+                # The fact's own spelling may be that of a statement that goes.
+                staying = ledger.find(db, min(set(span.statements) - doomed))
+                ledger.add(db, _ending_of(staying, facts.find(db, fact)["valid_to"]))
     return doomed
 
 
-def _ending_of(fact: facts.Row) -> Statement:
-    held = {name: fact[name] for name in ("subject", "predicate", "object", "object_entity", "trust")}
-    return Statement(**held, said_at=fact["valid_to"], quote="", kind="ended", ongoing=False)
+def _ending_of(statement: facts.Row, end: float) -> Statement:
+    held = {name: statement[name] for name in ("subject", "predicate", "object", "object_entity", "trust")}
+    return Statement(**held, said_at=end, quote="", kind="ended", ongoing=False)
 
 
 def clear(db: Connection, *, confirm: bool) -> dict[str, int]:

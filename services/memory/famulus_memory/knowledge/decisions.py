@@ -65,8 +65,8 @@ class Decider:
         row, end = self._believed(fact), time.time() if at is None else at
         query = "SELECT max(coalesce(since, said_at)) FROM statement WHERE fact = ? AND kind != 'ended'"
         last_said = self.db.execute(query, (row["id"],)).fetchone()[0]
-        if row["valid_to"] is not None and row["valid_to"] <= end:
-            raise Invalid(f"Fact {row['id']} had ended by then.", "`famulus memory timeline` shows when.")
+        if last_said is None or (row["valid_to"] is not None and row["valid_to"] <= end):
+            raise Invalid(f"Fact {row['id']} has ended already.", "`famulus memory timeline` shows when.")
         if end < last_said:
             day = datetime.fromtimestamp(last_said, self.zone)
             raise Invalid(
