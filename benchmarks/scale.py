@@ -1,6 +1,7 @@
 """Recall's speed and the server's memory at 10,000 and 100,000 messages, each beside its floor.
 
 The messages are random mixes of the sentences of a LoCoMo-format file, and the queries are its questions.
+Run it with OPENBLAS_NUM_THREADS=1, as the server does, or the floor's idle threads slow the server down.
 """
 
 import argparse

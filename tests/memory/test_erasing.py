@@ -44,7 +44,7 @@ def test_facts_notes_summaries_aliases_and_notices_all_go(owner):
 
     known = owner.knows()
     preview = famulus.post("/memory/forget", about="Zoltan")
-    assert (preview["phrases"], owner.knows()) == (["Zoltan", "Zolly"], known)
+    assert (preview["phrases"], owner.knows()) == (["Zoltan", "Zolly", '"He keeps newts."'], known)
     assert (
         forget(owner, "Zoltan")
         == preview["counts"]

@@ -214,3 +214,58 @@ def test_a_failed_extraction_loses_nothing(owner):
     assert not replies
     assert owner.facts()[0] == oboe
     assert owner.facts()[1]["object"] == "Dr Okonjo"
+
+
+@pytest.mark.parametrize(
+    ("text", "predicate", "value"),
+    [
+        ("I'm completely shattered after that.", "feels", "shattered"),
+        ("I'm so hungry.", "is", "hungry"),
+        ("I'm at the station waiting for my train.", "is_at", "station"),
+        ("I told you about the spreadsheet already.", "told", "spreadsheet"),
+        ("Notes for my novel's hero: I keep bees.", "keeps", "bees"),
+    ],
+)
+def test_the_moment_is_not_remembered_as_a_fact(owner, text, predicate, value):
+    owner.tell("2026-01-05", text, fact("me", predicate, value))
+    assert (owner.facts(history=True), owner.proposed()) == ([], [])
+
+
+def test_a_state_of_today_is_short_lived_even_if_the_model_says_permanent(owner):
+    owner.tell("2026-01-05", "I have a sore knee today.", fact("me", "has", "sore knee"))
+    assert [(one["lifetime"], one["valid_to"][:10]) for one in owner.facts(history=True)] == [
+        ("session", "2026-01-05")
+    ]
+
+
+def test_a_sentence_that_is_about_someone_without_naming_them_is_forgotten_everywhere(owner):
+    said = "My sister Orsolya is visiting. She works at Quillon Bank."
+    owner.chat(said, fact("Orsolya", "works_at", "Quillon Bank", "She works at Quillon Bank."))
+    session = owner.chat("I work at Quillon Bank.", fact("me", "works_at", "Quillon Bank"))["session"]
+    owner.famulus.post("/memory/forget", about="Orsolya", confirm=True)
+    assert files_holding(owner.famulus.home, "she works at quillon") == []
+    assert owner.knows() == {("me", "works_at", "Quillon Bank")}
+    assert owner.famulus.transcript(session)[0] == ("user", "I work at Quillon Bank.")
+
+
+def test_an_edit_is_one_correction(owner):
+    owner.add("Kim", "lives_in", "Ghent", "2021-01-01")
+    tartu = owner.add("Kim", "lives_in", "Tartu", "2023-01-01")
+    edited = owner.famulus.post("/memory/facts/edit", id=tartu["id"], object="Tallinn")
+    assert [change["text"] for change in edited["changes"]] == ["Corrected: Kim lives in Tallinn, not Tartu."]
+    assert edited["decision"] == "correction"
+
+
+def test_a_question_is_answered_along_the_graph(owner):
+    people = [
+        ("me", "sister", "Edda"),
+        ("Edda", "son", "Tom"),
+        ("me", "friend", "Ola"),
+        ("Ola", "son", "Finn"),
+    ]
+    allergies = {"Edda": "kiwi", "Tom": "peanuts", "Ola": "soy", "Finn": "eggs", "Una": "fish", "Bo": "milk"}
+    for triple in [*people, *((name, "allergic_to", food) for name, food in allergies.items())]:
+        owner.add(*triple)
+    for question, wanted in [("my sister's son", "Tom"), ("my friend's son", "Finn"), ("my sister", "Edda")]:
+        known, _ = owner.reminded(f"What can't {question} eat?")
+        assert next(line for line in known.splitlines() if "allergic" in line).startswith(f"- {wanted} is")

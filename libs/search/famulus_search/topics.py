@@ -54,10 +54,16 @@ def subject_of(about: str) -> str:
 
 
 class Topic:
-    """A sentence is on the topic if it has all the content words of one of the phrases."""
+    """A sentence is on the topic if it has all the content words of one of the phrases.
+
+    A phrase in double quotes is a whole sentence, and matches only that sentence.
+    """
 
     def __init__(self, phrases: Sequence[str]) -> None:
-        self._phrases = [phrase for phrase in map(_Phrase.parse, phrases) if phrase.words]
+        whole = [phrase for phrase in phrases if phrase.startswith('"') and phrase.endswith('"')]
+        self._sentences = [sentence for phrase in whole if (sentence := phrase[1:-1])]
+        parsed = (_Phrase.parse(phrase) for phrase in phrases if phrase not in whole)
+        self._phrases = [phrase for phrase in parsed if phrase.words]
 
     def mentioned_in(self, text: str) -> bool:
         return any(matches for _, matches in self._judged(text))
@@ -75,11 +81,13 @@ class Topic:
         """Each sentence and whether it matches, or nothing if a glance shows that none does."""
         folded = _folded(text)
         phrases = [phrase for phrase in self._phrases if phrase.may_be_in(folded)]
-        if not phrases:
+        sentences = [sentence for sentence in self._sentences if sentence in text]
+        if not phrases and not sentences:
             return []
         spans = list(sentence_spans(text))
         pieces = [text[start:end] for start, end in spans]
         matching = {place for phrase in phrases for place in phrase.places_in(pieces)}
+        matching |= {place for place, piece in enumerate(pieces) if any(one in piece for one in sentences)}
         return [(span, place in matching) for place, span in enumerate(spans)]
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from famulus_common.contracts.forgetting import MOST_EXAMPLES, Erasure
@@ -38,7 +39,11 @@ def widen(db: Connection, about: str) -> list[str]:
                 if topic.mentioned_in(" ".join(sentence[: name.start()].split()[-2:])):
                     names.append(name[0])
     wider = [name for name in names if not topic.mentioned_in(name) and name.casefold() not in ROLES]
-    return [about, *dict.fromkeys(wider)]
+    phrases = [about, *dict.fromkeys(wider)]
+    # Only memory can tell that "She works at the bank" is about her, so it names such sentences whole.
+    topic = Topic(phrases)
+    unnamed = (row["quote"] for row in _statements_on(db, topic) if not topic.mentioned_in(row["quote"]))
+    return [*phrases, *(f'"{quote}"' for quote in dict.fromkeys(unnamed) if quote)]
 
 
 def _relations_on(db: Connection, topic: Topic) -> set[int]:
@@ -96,20 +101,24 @@ def erase(db: Connection, phrases: list[str], *, preview: bool) -> Erasure:
     return Erasure(counts=counts, examples=[masked(text)[:EXAMPLE_CHARS] for text in examples])
 
 
-def _find(db: Connection, topic: Topic) -> _Doomed:
-    doomed = _Doomed()
+def _statements_on(db: Connection, topic: Topic) -> Iterator[facts.Row]:
     named = {
         entity for entity, name in db.execute("SELECT entity, name FROM alias") if topic.mentioned_in(name)
     }
     named = (named | _relations_on(db, topic)) - {entities.OWNER_ID}
-    statements = db.execute("SELECT * FROM statement").fetchall()
-    # "She works at the bank" does not name her, but its fact does.
-    quotes: dict[int | None, set[str]] = defaultdict(set)
-    for row in statements:
+    for row in db.execute("SELECT * FROM statement").fetchall():
         about = [_without_the_owner(db, row), row["quote"], row["wrong"] or "", *json.loads(row["tags"])]
         if named & {row["subject"], row["object_entity"]} or any(map(topic.mentioned_in, about)):
-            doomed.statements.add(row["id"])
-            quotes[row["message"]].add(row["quote"])
+            yield row
+
+
+def _find(db: Connection, topic: Topic) -> _Doomed:
+    doomed = _Doomed()
+    statements = db.execute("SELECT * FROM statement").fetchall()
+    quotes: dict[int | None, set[str]] = defaultdict(set)
+    for row in _statements_on(db, topic):
+        doomed.statements.add(row["id"])
+        quotes[row["message"]].add(row["quote"])
 
     speakers, threads = set(), set()
     for number, speaker, thread, text in db.execute("SELECT number, speaker, thread, text FROM message"):

@@ -32,15 +32,19 @@ _HANDS_OVER = re.compile(
     re.IGNORECASE,
 )
 _SOMEONE_WROTE = re.compile(
-    r"\b(?:wrote|writes|says|said|reads|e-?mail|letter|message|text|review)\b[^.:]*:", re.IGNORECASE
+    r"\b(?:wrote|writes|says|said|reads|e-?mail|letter|message|text|review|character|story|novel)"
+    r"\b[^.:]*:",
+    re.IGNORECASE,
 )
 _WHAT_IF = re.compile(
-    r"\W*(?:if|what if|hypothetically|assuming|in my (?:dream|story|novel|game))\b", re.IGNORECASE
+    r"\W*(?:if|what if|hypothetically|assuming|in my (?:dream|story|novel|game)|oh sure|yeah right)\b",
+    re.IGNORECASE,
 )
 _PERSONAL = re.compile(rf"\b(?:i|my|me|mine|we|our|us|{ROLE_WORDS})\b", re.IGNORECASE)
 _OF_SOMEONE = re.compile(r"(?!(?:It|That|This|There) )[A-Z]\w+ (?:is|has) ")
 _LEADING_CLAUSE = re.compile(
-    r"(\W*(?:i|my|we|our)\b.*?)(?:,|;| - |—| so | and (?=what|how|where|which|can|should))", re.IGNORECASE
+    r"([^,;?]*?\b(?:i|my|we|our)\b.*?)(?:,|;| - |—| so | and (?=what|how|where|which|can|should))",
+    re.IGNORECASE,
 )
 
 
@@ -54,7 +58,7 @@ def assertions(text: str) -> list[str]:
         if is_question(sentence):
             # "I'm vegan, what can I cook?" asserts its first half.
             clause = _LEADING_CLAUSE.match(sentence)
-            sentence = clause[1] if clause else ""
+            sentence = clause[1] if clause and not is_question(clause[1]) else ""
         if sentence and not ordering and not _WHAT_IF.match(sentence) and len(sentence) <= LONGEST_SENTENCE:
             found.append(sentence)
     totals = accumulate(map(len, found))

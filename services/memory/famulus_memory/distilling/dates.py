@@ -42,3 +42,16 @@ def day_of(spot: Spot, today: date, *, at_its_end: bool) -> date | None:
     period = found[0].periods[0]
     day = period.last if at_its_end else period.first
     return day if EARLIEST < day < today else None
+
+
+def whole_date(value: str, spot: Spot, today: date) -> str:
+    """The sentence's own date, where the value is only a part of it."""
+    for found in mentions(spot.sentence, today):
+        if (
+            found.start <= spot.start
+            and spot.end <= found.end
+            and found.periods[0].first == found.periods[0].last
+        ):
+            written = spot.sentence[found.start : found.end]
+            return written if len(written.split()) > len(value.split()) else value
+    return value

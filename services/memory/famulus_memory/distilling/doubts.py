@@ -63,5 +63,8 @@ def _plainly_said(subject: Mention, predicate: str, spot: Spot, reading: Reading
         # "I mistyped her birthday, it's 24 May" has its cue in another clause.
         text = spot.sentence if predicates.is_constant(predicate) else spot.clause
         return bool(any_word(wording.cue).search(text))
-    # "I no longer teach chess" does not end `follows chess`.
-    return reading.kind != "ended" or set(terms(predicate.replace("_", " "))[:1]) <= set(terms(spot.clause))
+    # "I no longer teach chess" does not end `follows chess`, and "we got engaged" does not say `married`.
+    worded = set(terms(predicate.replace("_", " ")))
+    if reading.kind == "ended":
+        return set(terms(predicate.replace("_", " "))[:1]) <= set(terms(spot.clause))
+    return not worded or predicate.startswith(("has_", "is_")) or bool(worded & set(terms(spot.sentence)))

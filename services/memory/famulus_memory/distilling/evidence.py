@@ -6,8 +6,8 @@ from datetime import date
 
 from famulus_common.contracts.knowledge import Lifetime
 from famulus_common.secrets import MASK
-from famulus_memory.distilling import dates
-from famulus_memory.distilling.cues import FOR_A_WHILE, any_word
+from famulus_memory.distilling import dates, passing
+from famulus_memory.distilling.cues import any_word
 from famulus_memory.distilling.doubts import doubt_about
 from famulus_memory.distilling.kinds import read_kind
 from famulus_memory.distilling.proposals import ProposedFact, ProposedNote
@@ -70,8 +70,10 @@ def _claim(proposal: ProposedFact, sentence: str, message: str, today: date) -> 
     is_secret = MASK.strip("[]") in value and MASK in sentence
     if not predicate or is_secret or _ABOUT_A_SECRET.search(predicate.replace("_", " ")):
         return None
-    if (spot := locate(value, sentence)) is None:
+    if passing.is_of_the_moment(predicate, value) or (spot := locate(value, sentence)) is None:
         return None
+    if predicate == "birthday":
+        value = dates.whole_date(value, spot, today)
     subject = subject_of(proposal.subject, predicate, spot, message)
     reading = read_kind(proposal, predicate, spot)
     if subject is None or reading is None:
@@ -94,7 +96,7 @@ def _claim(proposal: ProposedFact, sentence: str, message: str, today: date) -> 
         wrong=reading.wrong,
         confidence=proposal.confidence,
         tags=_tags(proposal.tags, predicate, sentence),
-        lifetime=proposal.lifetime if FOR_A_WHILE.search(sentence) and not is_known else "permanent",
+        lifetime="permanent" if is_known else passing.lifetime_of(proposal.lifetime, spot),
         doubt=doubt,
         by_tense=reading.by_tense,
     )

@@ -127,6 +127,8 @@ class Decider:
         spans = ledger.settle(self.db, before["subject"], before["predicate"])
         own = facts.find(self.db, ledger.find(self.db, statement)["fact"])
         ended = [facts.find(self.db, id_) for id_, span in spans.items() if span.ended_by == statement]
+        # A correction also takes over the ending of what came before the mistake, which is no news.
+        ended = [old for old in ended if old["retracted"]] or ended
         changes = [self._notice(statement, old, own, told) for old in ended if not self._noticed(old, own)]
         decision: Decision = "no_change" if own["id"] <= newest else "add"
         if changes:

@@ -93,9 +93,10 @@ def load_graph(db: Connection, *, hold_sensitive: bool) -> Graph:
         outdated[message].append(Outdated(value, None if retracted else end))
     withheld = db.execute(
         "SELECT message FROM statement JOIN fact ON fact = fact.id JOIN message ON message = number"
-        " WHERE (fact.trust = 'proposed' AND ? AND instr(fact.tags, '\"sensitive\"'))"
+        " WHERE (fact.trust = 'proposed' AND ?1 AND instr(fact.tags, '\"sensitive\"'))"
         " OR (quote = trim(text) AND (retracted OR (fact.trust = 'rejected'"
-        "  AND (SELECT count(*) FROM statement AS other WHERE other.message = number) = 1)))",
+        "  AND (SELECT count(*) FROM statement AS other WHERE other.message = number) = 1)))"
+        " UNION SELECT message FROM note WHERE trust = 'proposed' AND ?1 AND message IS NOT NULL",
         (hold_sensitive,),
     )
     bare = Graph(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from famulus_common.contracts.memory import Gate
+from famulus_common.contracts.memory import OWNER, Gate
 from famulus_memory.recall.question import Question
 from famulus_memory.recall.ranking import Ranking
 from famulus_memory.recall.signals import MATCH, OWN_MATCH
@@ -10,10 +10,10 @@ from famulus_search.analysis import STOP_WORDS, words
 
 SMALL_TALK = Gate(open=False, reason="this is small talk")
 
-# The closeness that some memory must have. A question about someone's life needs little.
-CLOSE_ENOUGH_IF_PERSONAL = 0.28
-# Any other needs more as the memory grows, and with it the chance of a likeness that means nothing.
-CLOSE_ENOUGH_BY_SIZE = {10: 0.46, 600: 0.59, 10_000: 0.64}
+# The closeness that some memory must have rises with their number, as does the chance of a likeness that
+# means nothing. A question about a speaker needs little, and one with "I" or "my" less than any other.
+SIZES = np.log([10, 600, 10_000])
+CLOSE_ENOUGH = {"speaker": (0.28, 0.28, 0.28), "owner": (0.28, 0.44, 0.48), "nobody": (0.46, 0.62, 0.66)}
 # Without vectors, the share of the query's words instead.
 COVERED_ENOUGH, COVERED_ENOUGH_IF_PERSONAL = 0.45, 0.2
 # A memory goes along if it matches this well beside the best one: with its neighbours, and on its own.
@@ -51,12 +51,8 @@ def is_small_talk(text: str) -> bool:
 def judge(question: Question, ranking: Ranking | None, closest_fact: float, messages: int) -> Gate:
     if ranking and question.about_past and question.personal and ranking.signals["date"].max() >= ON_THE_DATE:
         return Gate(open=True, reason="there are memories from the time asked about")
-    sizes, by_size = np.log(list(CLOSE_ENOUGH_BY_SIZE)), list(CLOSE_ENOUGH_BY_SIZE.values())
-    needed = (
-        CLOSE_ENOUGH_IF_PERSONAL
-        if question.personal
-        else float(np.interp(np.log1p(messages), sizes, by_size))
-    )
+    about = "speaker" if set(question.speakers) - {OWNER} else "owner" if question.personal else "nobody"
+    needed = float(np.interp(np.log1p(messages), SIZES, CLOSE_ENOUGH[about]))
     found, what = closest_fact, "closeness"
     if ranking and ranking.has_vectors:
         found = max(found, float(ranking.closeness.max()))

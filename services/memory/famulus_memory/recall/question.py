@@ -27,7 +27,7 @@ _FIRST_PERSON = _any_word(
     r"i|my|mine|myself|we|our|ours|(?:about|to|for|with|of) (?:me|us)|mer[aie]|mujhe|maine"
 )
 # This "I" could be anyone.
-_ANYONE = _any_word(r"how (?:do|can|would|should) i(?! (?:like|prefer|usually|normally|know|feel|take))")
+_ANYONE = _any_word(r"how (?:do|can|would|should) i(?! (?:like|prefer|usually|normally|know|feel|take my))")
 _ASSISTANT_SAID = _any_word(
     r"(?:did|had|have) you (?:say|said|tell|told|give|write|written|suggest|recommend|advise|mention|propose"
     r"|list|explain|provide|describe|outline|show|come up)\w*"
