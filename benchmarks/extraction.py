@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from famulus_search.analysis import terms
-from harness import DATA, Deployment
+from harness import Deployment
 
 
 def has(text, wanted):
@@ -36,10 +36,11 @@ def distil(famulus, number, text):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path, help="such as data/utterances-held-out.json")
     parser.add_argument("base_url")
     parser.add_argument("model")
     options = parser.parse_args()
-    utterances = json.loads((DATA / "utterances.json").read_text())
+    utterances = json.loads(options.file.read_text())
     stored = right = found = junk = unquoted = proposed = parked = 0
     settings = {"llm_base_url": options.base_url, "llm_model": options.model, "llm_timeout": 900}
     with tempfile.TemporaryDirectory() as scratch, Deployment(Path(scratch, "home"), **settings) as famulus:

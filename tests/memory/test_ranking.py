@@ -64,7 +64,7 @@ def test_neighbours_go_by_time_not_by_arrival(famulus, space):
         }
         famulus.post("/memory/messages", space=space.name, messages=[one])
     hits = {hit["id"]: hit["signals"] for hit in space.recall("Where was Ada's holiday?", limit=20)["hits"]}
-    assert hits["answers"]["answer"] > 0.3 > hits["late"].get("answer", 0)
+    assert hits["answers"]["neighbours"] > 1 > hits["late"].get("neighbours", 0)
 
 
 def test_long_replies_do_not_crowd_out_the_owners_one_line(space):

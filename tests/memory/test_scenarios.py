@@ -269,3 +269,9 @@ def test_a_question_is_answered_along_the_graph(owner):
     for question, wanted in [("my sister's son", "Tom"), ("my friend's son", "Finn"), ("my sister", "Edda")]:
         known, _ = owner.reminded(f"What can't {question} eat?")
         assert next(line for line in known.splitlines() if "allergic" in line).startswith(f"- {wanted} is")
+
+
+def test_a_one_word_answer_is_recalled_by_the_question_that_it_answered(owner):
+    owner.model.script(says("Which club do you support?"))
+    owner.chat("Feyenoord.", session=owner.chat("Ask me something.")["session"])
+    assert "User: Feyenoord." in owner.reminded("Which club do I support?")[1]

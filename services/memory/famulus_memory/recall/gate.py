@@ -66,6 +66,6 @@ def judge(question: Question, ranking: Ranking | None, closest_fact: float, mess
 def relevant(ranking: Ranking) -> Ranking:
     """A small memory ranks every message, most of which would only distract."""
     match, own = (np.sum([ranking.signals[name] for name in names], axis=0) for names in (MATCH, OWN_MATCH))
-    about_it = (match >= SHARE_OF_BEST * match.max()) & (own >= OWN_SHARE_OF_BEST * own.max()) & (match > 0)
-    about_it |= ranking.signals["answer"] >= OWN_SHARE_OF_BEST / 2 * max(own.max(), 1)
+    on_its_own = (own >= OWN_SHARE_OF_BEST * own.max()) | ranking.is_answer
+    about_it = (match >= SHARE_OF_BEST * match.max()) & (match > 0) & on_its_own
     return ranking.only(np.flatnonzero(about_it | (ranking.signals["date"] >= ON_THE_DATE))[:MOST_HITS])

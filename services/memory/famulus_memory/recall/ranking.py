@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from numpy.typing import NDArray
 
 from famulus_memory.recall.candidates import Candidates, gather
 from famulus_memory.recall.lookup import Lookup
@@ -32,6 +33,8 @@ class Ranking:
     # words, and its share of the query's terms by rarity.
     closeness: Floats
     coverage: Floats
+    # A short reply to a question, which can only match through that question.
+    is_answer: NDArray[np.bool_]
     has_vectors: bool
 
     def only(self, places: Ids) -> "Ranking":
@@ -42,6 +45,7 @@ class Ranking:
             {name: values[places] for name, values in self.signals.items()},
             self.closeness[places],
             self.coverage[places],
+            self.is_answer[places],
             self.has_vectors,
         )
 
@@ -65,7 +69,16 @@ def rank(
     scores = _total(signals)
     coverage = found.rarity @ found.holds / (found.rarity.sum() or 1) * scorer.worth
     closeness = found.cosine * scorer.worth + signals["words"] / (weights.words or 1)
-    ranking = Ranking(found.rows, found.passages, scores, signals, closeness, coverage, bool(found.embedding))
+    ranking = Ranking(
+        found.rows,
+        found.passages,
+        scores,
+        signals,
+        closeness,
+        coverage,
+        scorer.is_answer,
+        bool(found.embedding),
+    )
     return ranking.only(best(scores, len(scores)))
 
 
@@ -80,6 +93,7 @@ def merged(rankings: Sequence[Ranking]) -> Ranking:
         {name: np.concatenate([one.signals[name] for one in rankings]) for name in rankings[0].signals},
         np.concatenate([one.closeness for one in rankings]),
         np.concatenate([one.coverage for one in rankings]),
+        np.concatenate([one.is_answer for one in rankings]),
         any(one.has_vectors for one in rankings),
     )
     order = best(joined.scores, len(joined.scores))

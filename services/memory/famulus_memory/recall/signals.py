@@ -1,4 +1,4 @@
-"""The named signals whose sum is a message's score. docs/memory.md says what each is for.
+"""The named signals whose sum is a message's score. docs/recall.md says what each is for.
 
 Weights are log-odds: a point more makes a message about e times as likely to be the evidence.
 """
@@ -20,7 +20,7 @@ from famulus_search.ports import Floats
 Signals = dict[str, Floats]
 # Those that say whether a message is about the question at all.
 OWN_MATCH = ("keywords", "meaning", "words")
-MATCH = (*OWN_MATCH, "neighbours", "answer")
+MATCH = (*OWN_MATCH, "neighbours")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,6 @@ class Weights:
     meaning: float = 3.6
     words: float = 7.0
     neighbours: float = 1.0
-    answer: float = 1.7
     speaker: float = 2.4
     date: float = 4.4
     kind: float = 1.7
@@ -72,16 +71,17 @@ class Scorer:
         self._in_exchange = self._by_assistant | (
             self._by_owner & ~others.any(axis=0) & (ASSISTANT in shelf.speakers)
         )
-        answered = shelf.said_by(ASSISTANT, beside[1])
-        self._other_half = np.where(
-            self._by_assistant, found.around[1], np.where(answered, found.around[2], NOBODY)
-        )
+        short = shelf.message["chars"][rows] < SHORT_CHARS
+        # "Tartu." means nothing without the question before it.
+        asked = shelf.has(Trait.ASKS, beside[0]) & (beside[0] != NOBODY) & ~shelf.said_by(OWNER, beside[0])
+        self.is_answer = short & asked & ~shelf.has(Trait.ASKS, rows)
+        reply = np.where(shelf.said_by(ASSISTANT, beside[1]), found.around[2], NOBODY)
+        self._other_half = np.where(self._by_assistant | self.is_answer, found.around[1], reply)
         chars = shelf.passage["stop"][found.passages] - shelf.passage["start"][found.passages]
         self._word_worth = self._if_exchange(
             (ONE_LINE_CHARS / np.maximum(chars, ONE_LINE_CHARS)) ** LENGTH_DISCOUNT
         )
-        self._short = shelf.message["chars"][rows] < SHORT_CHARS
-        bare_question = self._short & ~shelf.has(Trait.STATES, rows) & (self._by_owner | self._by_assistant)
+        bare_question = short & ~shelf.has(Trait.STATES, rows) & (self._by_owner | self._by_assistant)
         self.worth = np.where(bare_question, BARE_QUESTION, 1).astype(np.float32)
         self._keywords = self._keyword_match()
         self._meaning = self._meaning_match()
@@ -93,17 +93,15 @@ class Scorer:
         words = SAME_WORD * found.holds if likeness is None else np.maximum(likeness, SAME_WORD * found.holds)
         share = found.rarity / (found.rarity.sum() or 1)
         words = words * (self.worth * self._word_worth)
-        own_words = share @ words
         parts = {
             "keywords": self._keywords,
             "meaning": self._meaning,
-            "words": (own_words, share @ self._widened(words, WORD_REACH)),
+            "words": (share @ words, share @ self._widened(words, WORD_REACH)),
         }
         signals = {name: getattr(weights, name) * own for name, (own, _) in parts.items()}
         signals["neighbours"] = weights.neighbours * sum(
             getattr(weights, name) * (widened - own) for name, (own, widened) in parts.items()
         )
-        signals["answer"] = weights.answer * self._answers(own_words)
         match = sum(signals.values(), np.zeros(len(found.rows), np.float32))
         signals["thread"] = weights.thread * self._thread_best(match + self._fixed["date"])
         signals["recency"] = weights.recency * self._recency(match)
@@ -137,12 +135,6 @@ class Scorer:
             together = matches + np.float32(OTHER_HALF) * padded[:, self._other_half]
             widened = np.where(self._in_exchange, together, widened)
         return widened
-
-    def _answers(self, match: Floats) -> Floats:
-        """How well the question that a message replies to matches."""
-        asked = np.append(match * self._shelf.has(Trait.ASKS, self._found.rows), np.float32(0))
-        replies: Floats = asked[self._found.around[1]] * (~self._in_exchange | (self._by_owner & self._short))
-        return replies
 
     def _thread_best(self, match: Floats) -> Floats:
         threads = self._shelf.message["thread"][self._found.rows]
