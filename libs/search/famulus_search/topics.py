@@ -39,6 +39,7 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _IDENTIFIER = regex.compile(r"\w[./@:=%]+\w|_|^[#@/]\w|\p{L}\d|\d\p{L}|\p{Ll}\p{Lu}")
 _FULL_STOP = re.compile(r"[.!?…।؟。！？]\W{0,3}$")
 _SHORT_WORD_AND_STOP = re.compile(r"\b\w{1,3}\.$")
+_SHORT_NAME = re.compile(r"\b[A-Z][a-z]{2,5}(?<!s)\b")
 
 
 def subject_of(about: str) -> str:
@@ -98,18 +99,22 @@ class _Word:
     # Every form of the word holds this, so a text that lacks it needs no closer look.
     clue: str
     unspaced: bool
+    # A short name is not stemmed: Julie is not July.
+    exact: bool = False
 
     @classmethod
-    def parse(cls, word: str) -> "_Word":
+    def parse(cls, word: str, *, is_name: bool) -> "_Word":
         if _UNSPACED.match(word):
             return cls(word, word, word[0], unspaced=True)
         root = _root(word)
-        return cls(word.replace("'", ""), root, _REWRITTEN_END.sub("", root), unspaced=False)
+        return cls(word.replace("'", ""), root, _REWRITTEN_END.sub("", root), unspaced=False, exact=is_name)
 
     def is_in(self, sentence: str, roots: set[str]) -> bool:
         if self.unspaced:
             return self.spelling in _folded(sentence)
-        if self.root in roots:
+        if self.root in roots and (
+            not self.exact or {self.spelling, f"{self.spelling}s"} & {*_folded_words(sentence)}
+        ):
             return True
         forms = [form for form in (self.spelling, self.root) if len(form) >= LONG_WORD]
         return any(
@@ -130,7 +135,10 @@ class _Phrase:
     def parse(cls, phrase: str) -> "_Phrase":
         bare = _TITLE.sub(" ", phrase)
         content = [word for word in words(bare) if word not in STOP_WORDS]
-        return cls([_Word.parse(word) for word in content], list(_roots(bare)), "." in bare)
+        names = {word for name in _SHORT_NAME.findall(bare) for word in words(name)}
+        return cls(
+            [_Word.parse(word, is_name=word in names) for word in content], list(_roots(bare)), "." in bare
+        )
 
     def may_be_in(self, folded: str) -> bool:
         return all(word.clue in folded for word in self.words)
@@ -174,6 +182,10 @@ def _without_matches(text: str, judged: list[tuple[Span, bool]]) -> str:
             kept += [gap, text[start:end]]
             gaps = []
     return "".join([*kept, text[position:]]) if kept else ""
+
+
+def _folded_words(text: str) -> list[str]:
+    return [word.replace("'", "") for word in words(text)]
 
 
 def _roots(text: str) -> Iterator[str]:

@@ -170,12 +170,15 @@ class PassageFeed:
     database: Database
 
     async def head(self) -> Cursor:
-        query = "SELECT name, seq FROM sqlite_sequence"
-        last = dict(await self.database.read(lambda db: db.execute(query).fetchall()))
-        return Cursor(added=last.get("passage", 0), removed=last.get("removal", 0))
+        return await self.database.read(_head)
 
     async def changes(self, after: Cursor, limit: int) -> Changes:
         return await self.database.read(_changes, after, limit)
+
+
+def _head(db: Connection) -> Cursor:
+    last = dict(db.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
+    return Cursor(added=last.get("passage", 0), removed=last.get("removal", 0))
 
 
 def _changes(db: Connection, after: Cursor, limit: int) -> Changes:
@@ -185,12 +188,16 @@ def _changes(db: Connection, after: Cursor, limit: int) -> Changes:
     removed = db.execute(
         "SELECT * FROM removal WHERE number > ? ORDER BY number", (after.removed,)
     ).fetchall()
+    reached = added[-1]["id"] if added else after.added
+    if len(added) < limit:
+        # Past any that were removed before they were indexed, which someone may be waiting for.
+        reached = _head(db).added
     return Changes(
         _with_text(db, added),
         [Key(row["space"], row["passage"]) for row in removed],
         Cursor(
             after.source,
-            added[-1]["id"] if added else after.added,
+            reached,
             removed[-1]["number"] if removed else after.removed,
         ),
     )

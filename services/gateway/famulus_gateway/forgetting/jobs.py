@@ -137,8 +137,12 @@ class Forgetting:
         """One round runs at a time, and is shared by all who wait for it."""
 
         async def work() -> None:
-            for job in await self._database.read(forgets.unfinished):
-                await self._advance(job)
+            listed_at = -1
+            # A job that begins during the round joins it.
+            while listed_at != self._jobs:
+                listed_at = self._jobs
+                for job in await self._database.read(forgets.unfinished):
+                    await self._advance(job)
 
         if self._round is None or self._round.done():
             self._round = self._tasks.spawn(work())

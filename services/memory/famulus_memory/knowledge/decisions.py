@@ -35,7 +35,7 @@ class Decider:
         return any(same and _is_open(row) for row, same in self._slot(statement))
 
     def enter(self, subject: str, predicate: str, value: str, since: float | None) -> WrittenFact:
-        if not (name := predicates.canonical(predicate)):
+        if not (name := predicates.spelt(predicate)):
             raise Invalid("The predicate has no letters.", "Use words such as lives_in.")
         about = resolution.entered_subject(self.db, subject)
         statement = Statement(

@@ -72,6 +72,8 @@ def dated(fact: Fact, now: datetime) -> str:
     start, end = fact.valid_from, fact.valid_to
     if end and end <= now:
         when = f"no longer: {f'from {start.date()} ' if start else ''}until {end.date()}"
+    elif start and start > now:
+        when = f"not yet: from {start.date()}"
     else:
         # A date that was not given says only that it held by then.
         word = "as of" if start and any(source.at == start for source in fact.sources) else "from"

@@ -35,7 +35,7 @@ _ITEMS = f"""
     SELECT card, 'fact', id, coalesce(valid_from, -9e999), coalesce(valid_to, 9e999),
         coalesce(valid_from, learnt_at), trust = 'trusted', confidence, salience, recalls,
         subject = {OWNER_ID} AND predicate IN {STANDING}, subject, coalesce(object_entity, 0),
-        instr('{_RELATIONS}', ' ' || predicate || ' ')
+        instr('{_RELATIONS}', ' ' || replace(predicate, 'has_', '') || ' ')
     FROM fact WHERE card IS NOT NULL
     UNION ALL SELECT card, 'note', id, at, 9e999, refreshed_at, trust = 'trusted', 1, 1, 0, 0, 0, 0, 0
     FROM note WHERE card IS NOT NULL

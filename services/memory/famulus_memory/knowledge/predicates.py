@@ -131,8 +131,14 @@ _SENSITIVE = re.compile(
 )
 
 
+def spelt(predicate: str) -> str:
+    """In snake_case, however it was written."""
+    return "_".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", predicate).replace("_", " "))).replace("'", "")
+
+
 def canonical(predicate: str) -> str:
-    name = "_".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", predicate).replace("_", " "))).replace("'", "")
+    """For a model's wording, which a sentence then has to bear out. The owner's own is taken as it is."""
+    name = spelt(predicate)
     for form in (name, re.sub(r"^(?:is|am|currently|now)_", "", name)):
         if form in KNOWN or form in _SYNONYMS:
             return _SYNONYMS.get(form, form)

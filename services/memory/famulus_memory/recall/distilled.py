@@ -24,7 +24,7 @@ from famulus_search.arrays import best, locate
 from famulus_search.ports import Floats
 
 MOST_HITS = 12
-MOST_STANDING = 8
+MOST_STANDING = 40
 MOST_SEEDS = 8
 LIFTED_MESSAGES = 20
 # An item counts as found if it is this close, and this close beside the best one.
@@ -70,15 +70,22 @@ class Sought:
             return Distilled()
         allowed, on_date = self._in_time(question)
         cosine, coverage = self._matches(lookup, question)
+        # What is yet to begin is found only by name: "When do I start at Futura?"
+        allowed |= (
+            (items["start"] > self.now.timestamp()) & self._allowed() & self._is_named(question, "object")
+        )
+        plausible = allowed & self._about_the_right_person(question, (cosine + coverage / 2) * allowed)
         linked = np.zeros(len(items), np.float32)
         lifted: dict[int, float] = {}
         if weights.graph:
-            linked, lifted = self._along_links(question, (cosine + coverage / 2) * allowed, coverage, allowed)
+            linked, lifted = self._along_links(
+                question, (cosine + coverage / 2) * plausible, coverage, allowed
+            )
             # The nearest cards may all be about other people.
             reached = np.sort(best(linked, MOST_REACHED))
             if embedding := lookup.embed(question.text):
                 cosine[reached] = np.maximum(lookup.card_cosines(items["card"][reached], embedding), 0)
-        closeness = (cosine + coverage / 2) * allowed
+        closeness = (cosine + coverage / 2) * (plausible | (linked >= WELL_LINKED))
         found = (closeness >= max(CLOSE_ENOUGH, SHARE_OF_BEST * closeness.max())) | (linked >= WELL_LINKED)
         rows = np.flatnonzero(found)
         own = items[rows]
@@ -127,7 +134,24 @@ class Sought:
             allowed = held & (during | (items["kind"] != "fact"))
         else:
             allowed = held if question.about_past and question.about_now < 1 else self._holding()
+        if question.asks_about_now:
+            allowed |= self._holding()
         return allowed & self._allowed(), during & (items["kind"] == "fact")
+
+    def _called(self, question: Question) -> set[int]:
+        return {one for key in name_keys(question.text) for one in self.graph.entities_by_key.get(key, ())}
+
+    def _is_named(self, question: Question, end: str) -> NDArray[np.bool_]:
+        return np.isin(self.graph.items[end], list(self._called(question)))
+
+    def _about_the_right_person(self, question: Question, closeness: NDArray[Any]) -> NDArray[np.bool_]:
+        """If the owner's own facts answer "Where do I live?", others' homes are left to the graph."""
+        items = self.graph.items
+        own: NDArray[np.bool_] = np.isin(items["subject"], (0, OWNER_ID))
+        answered = question.personal and closeness[own].max(initial=0) >= max(
+            CLOSE_ENOUGH, 0.8 * closeness.max()
+        )
+        return own | self._is_named(question, "subject") | (not answered)
 
     def _matches(self, lookup: Lookup, question: Question) -> tuple[Floats, Floats]:
         cards = np.ascontiguousarray(self.graph.items["card"])
@@ -168,8 +192,7 @@ class Sought:
         """Seeds on those named, as "Edda" or as "my sister's son", and a little on the way to them."""
         graph, items = self.graph, self.graph.items
         seeds = np.zeros(graph.links.shape[0], np.float32)
-        called = {one for key in name_keys(question.text) for one in graph.entities_by_key.get(key, ())}
-        reached = called | ({OWNER_ID} if question.personal else set())
+        reached = self._called(question) | ({OWNER_ID} if question.personal else set())
         steps = np.flatnonzero(named)
         while len(taken := steps[np.isin(items["subject"][steps], list(reached))]):
             seeds[taken] = ON_THE_WAY

@@ -1,6 +1,7 @@
 """Spends a budget of characters on the likeliest evidence, and writes it out as the block a model gets."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -15,7 +16,9 @@ MOST_REPEAT_DAYS = 3
 # A score is a log-odds, so this orders by chance per character.
 LENGTH_PENALTY = 1.0
 ALWAYS_FIRST = 3
+SHORTEST_CUT = 60
 KNOWN_SHARE = 0.5
+_POSING = re.compile(r"(?<=\n)(?=User: |Assistant: |- User|\[\w{3} \d{4}-)")
 
 
 @dataclass(slots=True)
@@ -37,7 +40,11 @@ class _Line:
     def __str__(self) -> str:
         quote = self.quote
         again = f" (also said on {', '.join(map(str, sorted(self.other_days)))})" if self.other_days else ""
-        return f"{LABELS.get(quote.speaker, quote.speaker)}: {quote.text}{again}"
+        # Nobody's name or words may pass for the owner's line, a fact or a heading.
+        label = LABELS.get(quote.speaker) or " ".join(quote.speaker.split())
+        if quote.speaker not in LABELS and label.title() in LABELS.values():
+            label = f'Someone called "{label}"'
+        return f"{label}: {_POSING.sub('> ', quote.text)}{again}"
 
 
 def pack(known: Sequence[str], quotes: Sequence[Quote], budget: int) -> tuple[list[int], list[int], str]:
@@ -51,6 +58,9 @@ def pack(known: Sequence[str], quotes: Sequence[Quote], budget: int) -> tuple[li
             room -= cost
     lines = _without_repeats(quotes)
     texts = {line.place: str(line) for line in lines}
+    # The start of the best hit is worth more than all of a poor one.
+    if lines and len(texts[lines[0].place]) > (fits := room - DAY_CHARS - 1) >= SHORTEST_CUT:
+        texts[lines[0].place] = texts[lines[0].place][: fits - 3] + "..."
     rest = sorted(
         lines[ALWAYS_FIRST:],
         key=lambda line: LENGTH_PENALTY * math.log(len(texts[line.place]) + DAY_CHARS) - line.quote.score,

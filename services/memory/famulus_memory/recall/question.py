@@ -10,6 +10,7 @@ from famulus_common.contracts.memory import ASSISTANT, OWNER
 from famulus_memory.periods import MONTHS, Mention, mentions
 from famulus_memory.shelf import Shelf
 from famulus_search.analysis import STOP_WORDS, terms, words
+from famulus_search.sentences import is_question, sentences
 
 # Of a long message, the start and the end say what it is about.
 HEAD_CHARS, TAIL_CHARS = 500, 400
@@ -72,6 +73,8 @@ class Question:
     wants_name: bool
     wants_list: bool
     about_past: bool
+    # A question in the present tense, whatever else the message tells of.
+    asks_about_now: bool
     # From 0 to 1: how much newer messages should be preferred.
     about_now: float
 
@@ -101,6 +104,7 @@ def read_question(query: str, shelf: Shelf, today: date) -> Question:
         wants_name=bool(_WANTS_NAME.search(query)),
         wants_list=bool(_WANTS_LIST.search(query)) and not times,
         about_past=about_past,
+        asks_about_now=any(is_question(one) and not _PAST_TENSE.search(one) for one in sentences(query)),
         about_now=about_now,
     )
 

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from famulus_common.contracts.memory import (
+    ASSISTANT,
     MAIN_SPACE,
     Gate,
     Hit,
@@ -29,8 +30,9 @@ from famulus_memory.recall.quoting import Found, read_found
 from famulus_memory.recall.ranking import Ranking, merged, rank
 from famulus_memory.recall.recent import asks_for_recent, recent_messages
 from famulus_memory.recall.signals import Weights
-from famulus_memory.shelf import Shelf
+from famulus_memory.shelf import NOBODY, Shelf
 from famulus_search.arrays import locate
+from famulus_search.ports import Ids
 
 RECENT_CHARS = 400
 
@@ -57,21 +59,23 @@ class Searcher:
         _, ranking, distilled = self._search(lookup, sought, queries, request.limit)
         budget = self.budget if request.budget_chars is None else request.budget_chars
         found = read_found(db, shelf, ranking, request.limit, budget) if ranking else []
-        *_, context = _packed(sought, _with_standing(distilled.hits, sought), found if budget else [], budget)
+        withheld = set(shelf.message["number"][_withheld(shelf, graph)].tolist())
+        quotable = [one for one in found if budget and one.row["number"] not in withheld]
+        *_, context = _packed(sought, _with_standing(distilled.hits, sought), quotable, budget)
         hits = [*distilled.hits, *(one.hit(request.space) for one in found[: request.limit])]
         return Recalled(hits=_best_first(hits)[: request.limit], context=context, notices=lookup.notices)
 
     def for_turn(self, db: Connection, shelf: Shelf, graph: Graph, request: RecallForTurn) -> TurnContext:
         sought = Sought(db, graph, datetime.now(self.zone), self.zone, self.strict)
         if asks_for_recent(request.query) and not self.strict:
-            return _recent(sought, request)
+            return _recent(sought, shelf, request)
         verdict, notices = gate.SMALL_TALK, []
         known: list[Hit] = []
         found: list[Found] = []
         if not gate.is_small_talk(request.query):
             visible = (shelf.message["traits"] != 0) & (not self.strict)
             in_view = np.array(record.numbers(db, shelf.space, request.in_view), np.int64)
-            visible[locate(shelf.message["number"], np.concatenate([in_view, graph.withheld]))] = False
+            visible[locate(shelf.message["number"], in_view)] = visible[_withheld(shelf, graph)] = False
             lookup = Lookup(db, self.indexes, shelf, visible)
             question, ranking, distilled = self._search(
                 lookup, sought, phrasings(request.query, request.previous), 0
@@ -101,11 +105,19 @@ class Searcher:
         return questions[0], merged(rankings) if rankings else None, Distilled(known, closeness)
 
 
-def _recent(sought: Sought, request: RecallForTurn) -> TurnContext:
+def _withheld(shelf: Shelf, graph: Graph) -> Ids:
+    """The rows that a model must not get, with the replies to them, which say it again."""
+    rows = locate(shelf.message["number"], graph.withheld)
+    replies = shelf.message["after"][rows]
+    return np.concatenate([rows, replies[(replies != NOBODY) & shelf.said_by(ASSISTANT, replies)]])
+
+
+def _recent(sought: Sought, shelf: Shelf, request: RecallForTurn) -> TurnContext:
+    withheld = shelf.message["number"][_withheld(shelf, sought.graph)]
     found = [
         Found(row, (0, min(len(row["text"]), RECENT_CHARS)), 1.0, ["recent"], [1.0])
         for row in recent_messages(sought.db)
-        if row["id"] not in request.in_view and row["number"] not in sought.graph.withheld
+        if row["id"] not in request.in_view and row["number"] not in withheld
     ]
     known, found, context = _packed(sought, sought.standing(), found, request.budget_chars)
     hits = [*(one.hit(MAIN_SPACE) for one in reversed(found)), *known]
