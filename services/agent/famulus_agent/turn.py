@@ -41,7 +41,8 @@ from famulus_common.errors import FamulusError
 from famulus_common.secrets import masked
 from famulus_common.settings import Config
 
-CHARS_PER_TOKEN = 3
+# Low enough for a block full of dates and names, so that one recall is enough.
+CHARS_PER_TOKEN = 2.5
 MOST_REFITS = 3
 MOST_TOOL_ROUNDS = 3
 SMALLEST_LIMIT = 512
@@ -117,7 +118,7 @@ class Attempt:
 
     async def _build_prompt(self, model: str, limit: int) -> list[ChatMessage]:
         grant, recall_chars = self._grant, self._means.config.memory.recall_chars
-        wanted = recall_chars // CHARS_PER_TOKEN if self._has_memory else 0
+        wanted = int(recall_chars / CHARS_PER_TOKEN) if self._has_memory else 0
         plan = await asyncio.to_thread(plan_prompt, grant, limit, datetime.now(self._means.zone), wanted)
         if plan.message != grant.message:
             self._remark(
@@ -127,7 +128,9 @@ class Attempt:
             self._remark(
                 "The system prompt is too long for the model, which sees only its start and end.", once=True
             )
-        memories = await self._recall_within(plan, min(recall_chars, plan.memory_tokens * CHARS_PER_TOKEN))
+        memories = await self._recall_within(
+            plan, min(recall_chars, int(plan.memory_tokens * CHARS_PER_TOKEN))
+        )
         summary = clip(await self._summary(model, plan.folded, limit), plan.summary_tokens)
         return assemble(plan.base, summary, memories, plan.kept, plan.message)
 
