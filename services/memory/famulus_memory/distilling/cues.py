@@ -1,12 +1,8 @@
 """The English wording that bears a predicate out. A claim that lacks it is for the owner to judge."""
 
-import re
 from dataclasses import dataclass
 
-
-def any_word(alternatives: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{alternatives})\b", re.IGNORECASE)
-
+from famulus_memory.patterns import any_word
 
 NEGATION = any_word(
     r"not(?! only| just)|never|cannot|neither|nor|no (?:longer|way)|\w+n['’]t"

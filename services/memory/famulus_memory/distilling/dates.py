@@ -2,8 +2,9 @@
 
 from datetime import date
 
-from famulus_memory.distilling.cues import TO_COME, any_word
+from famulus_memory.distilling.cues import TO_COME
 from famulus_memory.distilling.spots import Spot
+from famulus_memory.patterns import any_word
 from famulus_memory.periods import EARLIEST, mentions
 
 _RELATIVE = any_word(r"yesterday|today|tonight|ago|last|this")

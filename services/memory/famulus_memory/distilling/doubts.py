@@ -3,12 +3,13 @@
 import re
 
 from famulus_memory.distilling import subjects
-from famulus_memory.distilling.cues import ANY_OTHER, FOR_A_WHILE, TO_COME, WORDINGS, any_word
+from famulus_memory.distilling.cues import ANY_OTHER, FOR_A_WHILE, TO_COME, WORDINGS
 from famulus_memory.distilling.kinds import Reading
 from famulus_memory.distilling.spots import Spot
 from famulus_memory.knowledge import predicates
 from famulus_memory.knowledge.predicates import ROLES
 from famulus_memory.knowledge.resolution import Mention
+from famulus_memory.patterns import any_word
 from famulus_search.analysis import terms
 
 _HAS_HAPPENED = any_word(r"moved|started|joined|since|been")

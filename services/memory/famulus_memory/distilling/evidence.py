@@ -7,7 +7,6 @@ from datetime import date
 from famulus_common.contracts.knowledge import Lifetime
 from famulus_common.secrets import MASK
 from famulus_memory.distilling import dates, passing
-from famulus_memory.distilling.cues import any_word
 from famulus_memory.distilling.doubts import doubt_about
 from famulus_memory.distilling.kinds import read_kind
 from famulus_memory.distilling.proposals import ProposedFact, ProposedNote
@@ -17,6 +16,7 @@ from famulus_memory.knowledge import predicates
 from famulus_memory.knowledge.predicates import KNOWN, ROLES
 from famulus_memory.knowledge.resolution import Mention
 from famulus_memory.knowledge.timeline import Kind
+from famulus_memory.patterns import any_word
 
 SURE_ENOUGH = 0.5
 MOST_TAGS = 4

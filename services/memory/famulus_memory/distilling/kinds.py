@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from famulus_memory.distilling.cues import ANY_OTHER, NEGATION, TO_COME, WORDINGS, any_word
+from famulus_memory.distilling.cues import ANY_OTHER, NEGATION, TO_COME, WORDINGS
 from famulus_memory.distilling.proposals import ProposedFact
 from famulus_memory.distilling.spots import Spot, locate
 from famulus_memory.knowledge import predicates
 from famulus_memory.knowledge.predicates import ROLES
 from famulus_memory.knowledge.timeline import Kind
+from famulus_memory.patterns import any_word
 
 _UNREAL = any_word(
     r"if|unless|wish|might|maybe|perhaps|would|could|should|\w+['’]d|almost|nearly|hop(?:e|ing)|imagine"

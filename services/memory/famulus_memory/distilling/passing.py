@@ -3,8 +3,9 @@
 import re
 
 from famulus_common.contracts.knowledge import Lifetime
-from famulus_memory.distilling.cues import FOR_A_WHILE, any_word
+from famulus_memory.distilling.cues import FOR_A_WHILE
 from famulus_memory.distilling.spots import Spot
+from famulus_memory.patterns import any_word
 
 # Predicates of talking, feeling and getting about.
 _OF_THE_MOMENT = re.compile(

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from famulus_memory.patterns import ORDINAL_ENDING
 from famulus_search.analysis import content_words, terms, words
 
 _CLAUSE_BREAK = re.compile(
@@ -15,7 +16,6 @@ _CLAUSE_BREAK = re.compile(
 _HALF_A_SUBJECT = re.compile(r"(?i:me|my \w+)(?: [A-Z]\w+)? and |[A-Z]\w+ and ")
 # All that can stand before a further item of a list.
 _LIST_ITEM = re.compile(r"(?:(?:[\w-]+ ){0,2}(?:and|or|nor) )?(?:an? |the )?", re.IGNORECASE)
-_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 
 
 @dataclass(frozen=True)
@@ -73,12 +73,12 @@ class Spot:
 
 def locate(value: str, sentence: str) -> Spot | None:
     """None unless the sentence has all the value's words."""
-    wanted = set(terms(_ORDINAL.sub("", value)))
+    wanted = set(terms(ORDINAL_ENDING.sub("", value)))
     if not wanted:
         return None
     if exact := re.search(rf"(?<![a-z0-9]){re.escape(value)}(?![a-z0-9])", sentence, re.IGNORECASE):
         return Spot(sentence, *exact.span())
-    if not wanted <= set(terms(_ORDINAL.sub("", sentence))):
+    if not wanted <= set(terms(ORDINAL_ENDING.sub("", sentence))):
         return None
     spans = [span for term, span in content_words(sentence) if term in wanted] or [(0, 0)]
     return Spot(sentence, spans[0][0], spans[: len(wanted)][-1][1])

@@ -2,11 +2,12 @@
 
 import re
 
-from famulus_memory.distilling.cues import FILLER, any_word
+from famulus_memory.distilling.cues import FILLER
 from famulus_memory.distilling.spots import Spot, locate
 from famulus_memory.knowledge import entities
 from famulus_memory.knowledge.predicates import ROLE_WORDS, ROLES
 from famulus_memory.knowledge.resolution import Mention, mention_of
+from famulus_memory.patterns import any_word
 from famulus_search.analysis import words
 
 OWNER = Mention("me")

@@ -9,6 +9,7 @@ from famulus_common.contracts.knowledge import Entity
 from famulus_common.database import Connection
 from famulus_common.errors import Conflict, NotFound
 from famulus_memory.knowledge.predicates import ROLES
+from famulus_memory.patterns import ORDINAL_ENDING
 from famulus_search.analysis import terms, words
 
 OWNER_ID = 1
@@ -16,7 +17,6 @@ OWNER_WORDS = frozenset({"me", "i", "my", "myself", "we", "us", "user", "the use
 LONGEST_NAME = 4
 
 _ARTICLES = frozenset({"a", "an", "the"})
-_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 # C++ is not C#, nor is -5 the same as 5.
 _SIGN = re.compile(r"[+#$€£¥₹%]|(?<!\w)-(?=\d)|(?<=\w)-$")
 _LEGAL_FORM = re.compile(r"(?<=\w),? (?:ltd|limited|inc|llc|plc|gmbh)\.?$", re.IGNORECASE)
@@ -31,7 +31,7 @@ def name_key(name: str) -> str:
 
 def value_key(value: str) -> str:
     """Equal for "24 May" and "May 24th"."""
-    parts = name_key(_ORDINAL.sub("", value.lower()).replace(" of ", " ")).split()
+    parts = name_key(ORDINAL_ENDING.sub("", value.lower()).replace(" of ", " ")).split()
     return " ".join(sorted(parts, key=lambda part: not part.isdigit()) if len(parts) == 2 else parts)
 
 

@@ -70,16 +70,19 @@ class Sought:
             return Distilled()
         allowed, on_date = self._in_time(question)
         cosine, coverage = self._matches(lookup, question)
+        called = self._called(question)
         # What is yet to begin is found only by name: "When do I start at Futura?"
         allowed |= (
-            (items["start"] > self.now.timestamp()) & self._allowed() & self._is_named(question, "object")
+            (items["start"] > self.now.timestamp()) & self._allowed() & np.isin(items["object"], list(called))
         )
-        plausible = allowed & self._about_the_right_person(question, (cosine + coverage / 2) * allowed)
+        plausible = allowed & self._about_the_right_person(
+            question, called, (cosine + coverage / 2) * allowed
+        )
         linked = np.zeros(len(items), np.float32)
         lifted: dict[int, float] = {}
         if weights.graph:
             linked, lifted = self._along_links(
-                question, (cosine + coverage / 2) * plausible, coverage, allowed
+                question, called, (cosine + coverage / 2) * plausible, coverage, allowed
             )
             # The nearest cards may all be about other people.
             reached = np.sort(best(linked, MOST_REACHED))
@@ -141,17 +144,16 @@ class Sought:
     def _called(self, question: Question) -> set[int]:
         return {one for key in name_keys(question.text) for one in self.graph.entities_by_key.get(key, ())}
 
-    def _is_named(self, question: Question, end: str) -> NDArray[np.bool_]:
-        return np.isin(self.graph.items[end], list(self._called(question)))
-
-    def _about_the_right_person(self, question: Question, closeness: NDArray[Any]) -> NDArray[np.bool_]:
+    def _about_the_right_person(
+        self, question: Question, called: set[int], closeness: NDArray[Any]
+    ) -> NDArray[np.bool_]:
         """If the owner's own facts answer "Where do I live?", others' homes are left to the graph."""
         items = self.graph.items
         own: NDArray[np.bool_] = np.isin(items["subject"], (0, OWNER_ID))
         answered = question.personal and closeness[own].max(initial=0) >= max(
             CLOSE_ENOUGH, 0.8 * closeness.max()
         )
-        return own | self._is_named(question, "subject") | (not answered)
+        return own | np.isin(items["subject"], list(called)) | (not answered)
 
     def _matches(self, lookup: Lookup, question: Question) -> tuple[Floats, Floats]:
         cards = np.ascontiguousarray(self.graph.items["card"])
@@ -170,12 +172,17 @@ class Sought:
         return cosine if len(ids) else coverage * np.float32(0.5), coverage
 
     def _along_links(
-        self, question: Question, closeness: NDArray[Any], coverage: Floats, allowed: NDArray[np.bool_]
+        self,
+        question: Question,
+        called: set[int],
+        closeness: NDArray[Any],
+        coverage: Floats,
+        allowed: NDArray[np.bool_],
     ) -> tuple[Floats, dict[int, float]]:
         """How well linked each item is, and the best linked messages by their numbers."""
         graph, items = self.graph, self.graph.items
         named = (items["relation"] != 0) & (coverage > 0) & allowed
-        seeds = self._whom_it_is_about(question, named)
+        seeds = self._whom_it_is_about(question, called, named)
         if not seeds.any():
             top = best(closeness, MOST_SEEDS)
             seeds[top] = closeness[top] ** 4 * (closeness[top] >= CLOSE_ENOUGH)
@@ -188,11 +195,11 @@ class Sought:
         numbers = graph.message_numbers[lifted].tolist()
         return scale[: len(items)], dict(zip(numbers, by_message[lifted].tolist(), strict=True))
 
-    def _whom_it_is_about(self, question: Question, named: NDArray[np.bool_]) -> Floats:
+    def _whom_it_is_about(self, question: Question, called: set[int], named: NDArray[np.bool_]) -> Floats:
         """Seeds on those named, as "Edda" or as "my sister's son", and a little on the way to them."""
         graph, items = self.graph, self.graph.items
         seeds = np.zeros(graph.links.shape[0], np.float32)
-        reached = self._called(question) | ({OWNER_ID} if question.personal else set())
+        reached = called | ({OWNER_ID} if question.personal else set())
         steps = np.flatnonzero(named)
         while len(taken := steps[np.isin(items["subject"][steps], list(reached))]):
             seeds[taken] = ON_THE_WAY

@@ -7,6 +7,7 @@ from datetime import date
 import regex
 
 from famulus_common.contracts.memory import ASSISTANT, OWNER
+from famulus_memory.patterns import any_word
 from famulus_memory.periods import MONTHS, Mention, mentions
 from famulus_memory.shelf import Shelf
 from famulus_search.analysis import STOP_WORDS, terms, words
@@ -18,25 +19,21 @@ MOST_TERMS = 40
 FOLLOW_UP_TERMS = 2
 
 
-def _any_word(alternatives: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{alternatives})\b", re.IGNORECASE)
-
-
 _NAME_OR_WORD = regex.compile(r"([\p{L}\p{M}\p{N}]+)(['’]s\b)?")
 # "Tell me" and "remind me" do not make a question personal.
-_FIRST_PERSON = _any_word(
+_FIRST_PERSON = any_word(
     r"i|my|mine|myself|we|our|ours|(?:about|to|for|with|of) (?:me|us)|mer[aie]|mujhe|maine"
 )
 # This "I" could be anyone.
-_ANYONE = _any_word(r"how (?:do|can|would|should) i(?! (?:like|prefer|usually|normally|know|feel|take my))")
-_ASSISTANT_SAID = _any_word(
+_ANYONE = any_word(r"how (?:do|can|would|should) i(?! (?:like|prefer|usually|normally|know|feel|take my))")
+_ASSISTANT_SAID = any_word(
     r"(?:did|had|have) you (?:say|said|tell|told|give|write|written|suggest|recommend|advise|mention|propose"
     r"|list|explain|provide|describe|outline|show|come up)\w*"
     r"|you(?:['’]d|['’]ve| had| have)? (?:said|told|gave|given|wrote|suggested|recommended|advised"
     r"|mentioned|proposed|listed|explained|provided|described|outlined|showed|came up)"
     r"|your (?:\w+ )?(?:advice|suggestions?|recommendations?|answer|tips?|explanation|list)"
 )
-_WANTS_TIME = _any_word(
+_WANTS_TIME = any_word(
     r"when|how long|(?:what|which) (?:year|month|day|date|time)|how many (?:days|weeks|months|years)"
 )
 _WANTS_NAME = re.compile(r"^\W*(?:where|who|which)\b|\b(?:names?|called)\b", re.IGNORECASE)
@@ -47,12 +44,12 @@ _WANTS_LIST = re.compile(
     rf"|^(?:what|which)(?: (?:kinds?|types?) of)?(?: \w+){{0,2}} {_PLURAL} (?:do|does|did|are|were)\b",
     re.IGNORECASE,
 )
-_NOW = _any_word(
+_NOW = any_word(
     r"now|nowadays|currently|current|these days|at the moment|still|latest|newest|most recent(?:ly)?"
 )
-_HISTORY = _any_word(r"used? to|first|originally|initially|previous(?:ly)?|before|formerly|back then|earlier")
-_PAST_TENSE = _any_word(r"did|was|were|had|happened|said|told|have (?:i|we)|has \w+ \w+ed|\w+ed")
-_LEANS_BACK = _any_word(
+_HISTORY = any_word(r"used? to|first|originally|initially|previous(?:ly)?|before|formerly|back then|earlier")
+_PAST_TENSE = any_word(r"did|was|were|had|happened|said|told|have (?:i|we)|has \w+ \w+ed|\w+ed")
+_LEANS_BACK = any_word(
     r"^(?:and|but|so|also|what about|how about)|that|its?|there|then|those|they|them|their|he|she|hi[ms]|her"
 )
 _PRONOUNS = {"his": "my", "her": "my", "he": "I", "she": "I"}
