@@ -1,8 +1,8 @@
 """An index as a search sees it: one that cannot answer has nothing to offer, and the caller is told."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import structlog
@@ -18,8 +18,10 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True, kw_only=True)
 class _Search:
+    kind: ClassVar[str]
     projection: Projection[Any]
-    on_miss: Callable[[], None] = lambda: None
+    # Gains `kind` at a miss. A callback would tie its caller into a cycle, with every array that it holds.
+    misses: set[str] = field(default_factory=set)
 
     def _ask(self, search: Callable[[], T], nothing: T) -> T:
         known = self.projection.away
@@ -28,12 +30,13 @@ class _Search:
         except Exception:
             if not known:
                 log.warning("an index did not answer", engine=self.projection.engine, exc_info=True)
-            self.on_miss()
+            self.misses.add(self.kind)
             return nothing
 
 
 @dataclass(frozen=True)
 class KeywordSearch(_Search):
+    kind = "keyword"
     index: KeywordIndex
 
     def postings(self, space: int, terms: Sequence[str]) -> list[Ids]:
@@ -42,6 +45,7 @@ class KeywordSearch(_Search):
 
 @dataclass(frozen=True)
 class VectorSearch(_Search):
+    kind = "vector"
     index: VectorIndex
 
     def nearest(self, space: int, vector: Floats, limit: int, among: Ids | None = None) -> tuple[Ids, Floats]:

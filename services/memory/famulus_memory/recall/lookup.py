@@ -29,15 +29,23 @@ class Lookup:
         self.shelf = shelf
         # Which messages may be found.
         self.visible = visible
-        self.notices = indexes.notices()
+        self._known_troubles = indexes.notices()
         self._missed: set[str] = set()
-        self._keywords = replace(indexes.keywords, on_miss=lambda: self._miss("keyword"))
-        self._vectors = replace(indexes.vectors, on_miss=lambda: self._miss("vector"))
+        self._keywords = replace(indexes.keywords, misses=self._missed)
+        self._vectors = replace(indexes.vectors, misses=self._missed)
         self._db = db
         self._indexes = indexes
         self._ids = shelf.passage["id"]
         self._fresh: dict[int, Embedding] = {}
         self._embedded: dict[str, QueryEmbedding] = {}
+
+    @property
+    def notices(self) -> list[str]:
+        notices = list(self._known_troubles)
+        for index in sorted(self._missed):
+            told = [notice for notice in self._indexes.notices() if f"{index} index" in notice]
+            notices += told or [f"Memory's {index} index did not answer, so recall may miss things."]
+        return list(dict.fromkeys(notices))
 
     def postings(self, wanted: list[str]) -> list[Ids]:
         """For each term, the rows of the passages that hold it."""
@@ -56,7 +64,7 @@ class Lookup:
         """None if there are no vectors to compare it with."""
         embedder = self._indexes.embedder
         if self._indexes.vector_projection.away and embedder:
-            self._miss("vector")
+            self._missed.add("vector")
         if not embedder or not embedder.can_read(text) or "vector" in self._missed:
             return None
         if not self._embedded:
@@ -126,10 +134,3 @@ class Lookup:
         # A long reply must not use up the room of what the owner said.
         rows = rows[np.argsort(~self.shelf.said_by(ASSISTANT, owners), kind="stable")][-limit:]
         return {key.id: text for key, text in record.passages(self._db, self._ids[rows].tolist())}
-
-    def _miss(self, index: str) -> None:
-        if index not in self._missed:
-            self._missed.add(index)
-            told = [notice for notice in self._indexes.notices() if f"{index} index" in notice]
-            untold = told or [f"Memory's {index} index did not answer, so recall may miss things."]
-            self.notices += [notice for notice in untold if notice not in self.notices]

@@ -25,6 +25,7 @@ Flags = NDArray[np.bool_]
 CANDIDATES = 20
 CHUNKS_PER_CANDIDATE = 2
 MOST_TERMS = 40
+UNANSWERED = "An index of the vault did not answer, so document search may miss things."
 # Words that belong to the asking, not to what is asked about.
 ASKING = frozenset(
     terms("say tell mention according summarise summarize please much many कितना कितनी कितने कैसे क्यों बताओ")
@@ -101,7 +102,7 @@ class Searcher:
         search = _Search(self._indexes, shelf, query, document)
         rows = search.candidates(max(limit, CANDIDATES))
         matches = _reranked(db, query, shelf.id[rows], search.signals(rows), limit) if len(rows) else []
-        return Ranking(matches, self._indexes.notices() or search.notices)
+        return Ranking(matches, self._indexes.notices() or ([UNANSWERED] if search.missed else []))
 
 
 def _reranked(db: Connection, query: str, ids: Ids, of: _Signals, limit: int) -> list[Match]:
@@ -127,17 +128,17 @@ def _reranked(db: Connection, query: str, ids: Ids, of: _Signals, limit: int) ->
 
 class _Search:
     def __init__(self, indexes: Indexes, shelf: Shelf, query: str, document: int | None) -> None:
-        self.notices: list[str] = []
+        self.missed: set[str] = set()
         self._shelf = shelf
         self._document = document
-        self._vectors = replace(indexes.vectors, on_miss=self._miss)
+        self._vectors = replace(indexes.vectors, misses=self.missed)
         embedder = indexes.embedder
         readable = embedder and embedder.can_read(query) and not indexes.vector_projection.away
         self._embedding: QueryEmbedding | None = embedder.query(query) if embedder and readable else None
 
         said = terms(query) or terms(query, keep_stop_words=True)
         self._terms = list(dict.fromkeys([term for term in said if term not in ASKING] or said))[-MOST_TERMS:]
-        self._postings = replace(indexes.keywords, on_miss=self._miss).postings(SPACE, self._terms)
+        self._postings = replace(indexes.keywords, misses=self.missed).postings(SPACE, self._terms)
         # How many passages have each term.
         self._holders = np.zeros(len(self._terms), np.float32)
         self._bm25 = np.zeros(len(shelf), np.float32)
@@ -204,6 +205,3 @@ class _Search:
                 wanted = np.stack([words[self._terms[place]] for place in places])
                 alike[places] = closest_words(wanted, self._vectors.sketches(SPACE, chunks))
         return cosines, alike, embedded
-
-    def _miss(self) -> None:
-        self.notices = ["An index of the vault did not answer, so document search may miss things."]
