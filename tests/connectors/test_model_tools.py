@@ -80,7 +80,7 @@ async def test_the_registry_is_searched_and_a_failure_is_never_no_results(monkey
                 "broken": "HTTP 500",
                 "strange": "not be read",
                 "endless": "more than 4,000,000 bytes",
-                "slow": "in time",
+                "slow": "did not answer within 0.1 seconds",
             }
             for query, words in failures.items():
                 monkeypatch.setattr(registry, "PAGE_SECONDS", 0.1 if query == "slow" else 40)

@@ -7,7 +7,8 @@ from typing import Any
 
 from famulus_common.contracts.mcp import AddMcpServer, ListMcpServers, McpServer, RemoveMcpServer
 from famulus_common.contracts.tools import ToolResult
-from famulus_common.errors import Invalid, Unavailable
+from famulus_common.errors import Invalid
+from famulus_common.outside import OutsideError
 from famulus_common.toolbox import Tool, tool
 from famulus_connectors.mcp.operations import Operations
 from famulus_connectors.mcp.recipes import recipes
@@ -24,7 +25,7 @@ def model_tools(operations: Operations, registry_url: str) -> list[Tool]:
 
         try:
             found = await search(registry_url, query)
-        except Unavailable as error:
+        except OutsideError as error:
             return ToolResult(status="failed", text=f"The search failed. {error}")
         if not found.servers:
             return ToolResult(text=f"No server has {found.keyword} in its name. {found.incomplete}".strip())
