@@ -102,4 +102,11 @@ MIGRATIONS = [
     judging.UNANSWERED,
     personas.REQUESTS,
     changes.PREDICATES_AS_PROPERTIES,
+    Migration(
+        "0003_speakers",
+        """
+        -- Counts a space's people without reading or sorting their messages.
+        CREATE INDEX message_speaker ON message (space, speaker, at) WHERE traits != 0;
+        """,
+    ),
 ]

@@ -18,8 +18,8 @@ def graph(db: Connection, request: GetGraph, zone: ZoneInfo) -> Graph:
     ends = {centre, *(row[end] for row in kept for end in ("subject", "object_entity"))}
     return Graph(
         facts=[
-            Link(**dict(facts.view(db, row, zone)), subject_id=row["subject"], object_id=row["object_entity"])
-            for row in kept
+            Link(**dict(fact), subject_id=row["subject"], object_id=row["object_entity"])
+            for row, fact in zip(kept, facts.views(db, kept, zone), strict=True)
         ],
         entities=[entities.view(db, end) for end in sorted(filter(None, ends))],
         entity=str(centre) if centre else None,

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -26,37 +27,48 @@ def find(db: Connection, fact: str | int) -> Row:
 
 
 def sentence(db: Connection, row: Row) -> str:
-    subject = "User" if row["subject"] == entities.OWNER_ID else entities.name_of(db, row["subject"])
+    return _sentence(row, entities.name_of(db, row["subject"]))
+
+
+def _sentence(row: Row, name: str) -> str:
+    subject = "User" if row["subject"] == entities.OWNER_ID else name
     return predicates.sentence(subject, row["predicate"], row["object"])
 
 
 def view(db: Connection, row: Row, zone: ZoneInfo) -> Fact:
-    sources = db.execute(
-        "SELECT message.id, quote, said_at FROM statement LEFT JOIN message ON message = number"
-        " WHERE fact = ? ORDER BY said_at",
-        (row["id"],),
-    )
-    times = {
-        name: None if row[name] is None else datetime.fromtimestamp(row[name], zone)
-        for name in ("valid_from", "valid_to", "learnt_at", "retired_at")
-    }
-    return Fact.model_validate(
-        {**row, **times}
-        | {
-            "subject": entities.name_of(db, row["subject"]),
-            "text": sentence(db, row),
-            "tags": json.loads(row["tags"]),
-            "sources": [
-                Source(message=id_, quote=quote, at=datetime.fromtimestamp(at, zone))
-                for id_, quote, at in sources
-            ],
-        }
-    )
+    return views(db, [row], zone)[0]
+
+
+def views(db: Connection, rows: Sequence[Row], zone: ZoneInfo) -> list[Fact]:
+    sources = _sources(db, [row["id"] for row in rows], zone)
+    names = {entity: entities.name_of(db, entity) for entity in {row["subject"] for row in rows}}
+    found = []
+    for row in rows:
+        fields = dict(zip(row.keys(), row, strict=True))
+        for key in ("valid_from", "valid_to", "learnt_at", "retired_at"):
+            fields[key] = None if fields[key] is None else datetime.fromtimestamp(fields[key], zone)
+        name = names[row["subject"]]
+        fields.update(
+            subject=name, text=_sentence(row, name), tags=json.loads(row["tags"]), sources=sources[row["id"]]
+        )
+        found.append(Fact.model_validate(fields))
+    return found
+
+
+def _sources(db: Connection, ids: list[int], zone: ZoneInfo) -> dict[int, list[Source]]:
+    sources: dict[int, list[Source]] = {fact: [] for fact in ids}
+    for fact, message, quote, at in db.execute(
+        "SELECT fact, message.id, quote, said_at FROM statement LEFT JOIN message ON message = number"
+        " WHERE fact IN (SELECT value FROM json_each(?)) ORDER BY said_at, statement.id",
+        (json.dumps(ids),),
+    ):
+        sources[fact].append(Source(message=message, quote=quote, at=datetime.fromtimestamp(at, zone)))
+    return sources
 
 
 def where(db: Connection, zone: ZoneInfo, condition: str, *values: object) -> list[Fact]:
     rows = db.execute(f"SELECT * FROM fact WHERE {condition} ORDER BY valid_from, id", values).fetchall()
-    return [view(db, row, zone) for row in rows]
+    return views(db, rows, zone)
 
 
 def believed_among(db: Connection, zone: ZoneInfo, ids: list[int]) -> list[Fact]:
