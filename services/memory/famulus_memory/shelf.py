@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
+from sqlite3 import Row
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,8 @@ MESSAGE_COLUMNS = {
     "before": np.int64,
     "after": np.int64,
 }
+# Those that a message's own row gives.
+STORED_COLUMNS = ("number", "at", "thread", "speaker", "traits", "novelty", "in_session")
 PASSAGE_COLUMNS = {"id": np.int64, "message": np.int64, "start": np.int64, "stop": np.int64}
 
 
@@ -128,33 +132,34 @@ class Shelf:
             "SELECT number, at, thread, speaker, traits, novelty FROM message WHERE space = ? AND number > ?"
             " ORDER BY number LIMIT ?",
             (self.space, last, PAGE),
-        ).fetchall()
-        if not rows:
+        )
+        if not (first := rows.fetchone()):
             return self
-        numbers, times, thread_names, speaker_names, traits, novelty = zip(*rows, strict=True)
+        threads, speakers = dict(self.threads), dict(self.speakers)
+
+        def coded(row: Row) -> tuple[object, ...]:
+            number, at, thread, speaker, traits, novelty = row
+            codes = threads.setdefault(thread, len(threads)), speakers.setdefault(speaker, len(speakers))
+            return number, at, *codes, traits, novelty, thread.startswith(SESSION_THREAD)
+
+        # Row by row: Python would keep the memory that a whole page of objects took.
+        kinds = [(name, MESSAGE_COLUMNS[name]) for name in STORED_COLUMNS]
+        page = np.fromiter(map(coded, chain([first], rows)), kinds)
         spans = db.execute(
             "SELECT passage.id, message, start, stop FROM message JOIN passage ON message = number"
             " WHERE space = ? AND number > ? AND number <= ? ORDER BY number, passage.id",
-            (self.space, last, numbers[-1]),
+            (self.space, last, int(page["number"][-1])),
         )
-        ids, owners, starts, stops = np.array([tuple(span) for span in spans]).T
-        owners = np.searchsorted(numbers, owners)
+        ids, owners, starts, stops = np.fromiter(chain.from_iterable(spans), np.int64).reshape(-1, 4).T
+        owners = np.searchsorted(page["number"], owners)
         counts = np.bincount(owners)
         ends = np.cumsum(counts)
-        threads, speakers = dict(self.threads), dict(self.speakers)
-        added = {
-            "number": numbers,
-            "at": times,
-            "thread": [threads.setdefault(name, len(threads)) for name in thread_names],
-            "speaker": [speakers.setdefault(name, len(speakers)) for name in speaker_names],
-            "traits": traits,
-            "novelty": novelty,
+        added = {name: page[name] for name in STORED_COLUMNS} | {
             "chars": stops[ends - 1],
-            "in_session": [name.startswith(SESSION_THREAD) for name in thread_names],
             "first_passage": len(self.passage["id"]) + ends - counts,
             "passages": counts,
-            "before": np.full(len(rows), NOBODY),
-            "after": np.full(len(rows), NOBODY),
+            "before": np.full(len(page), NOBODY),
+            "after": np.full(len(page), NOBODY),
         }
         message = _joined(self.message, added)
         _link(message, np.flatnonzero(np.isin(message["thread"], message["thread"][self.size :])))
@@ -162,7 +167,7 @@ class Shelf:
             self.passage, {"id": ids, "message": self.size + owners, "start": starts, "stop": stops}
         )
         _order_by_id(message, passage)
-        adjustments = {name: np.pad(column, (0, len(rows))) for name, column in self.adjustments.items()}
+        adjustments = {name: np.pad(column, (0, len(page))) for name, column in self.adjustments.items()}
         return replace(
             self,
             message=message,

@@ -9,7 +9,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 
 class Message(BaseModel):
     # Unknown fields are ignored, so that a newer service can talk to an older one.
-    model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
+    # Values are mostly ids and the owner's words, which the parser's cache would only hoard.
+    model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True, cache_strings="keys")
 
 
 class WithBytes(Message):

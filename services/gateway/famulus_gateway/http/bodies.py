@@ -38,7 +38,7 @@ class _JsonRequest(Request):
             if (encoding := json.detect_encoding(body)) != "utf-8":
                 body = body.decode(encoding).encode()
             check_values(body)
-            return from_json(body, allow_inf_nan=False)
+            return from_json(body, allow_inf_nan=False, cache_strings="keys")
         except ValueError as error:
             fix = "Send one JSON object, in UTF-8."
             problem = f"The body is not valid JSON: {error}."
