@@ -70,6 +70,14 @@ def decoded(data: bytes, declared: str | None = None) -> str:
     return data.decode(_code_page(data), "replace")
 
 
+def with_plain_line_ends(text: str) -> str:
+    """A file that was converted twice has several CRs before each LF."""
+    if "\r\r" in text:
+        # Only from the start of a run, or a long one would be read again from each of its characters.
+        text = re.sub(r"(?<!\r)\r+\n", "\n", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _wide_encoding(sample: bytes) -> str | None:
     """UTF-16 or UTF-32 without a mark. Their upper bytes look like control characters."""
     if len(re.findall(rb"[\x00-\x08\x0e]", sample.rstrip(b"\0"))) <= 0.02 * len(sample):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 # Code keeps its brackets.
 _CANDIDATE = re.compile(
     r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)"
-    r"|(?P<space>[ \t]*)(?:\[\[?(?P<square>[^\[\]\n]{1,300})\]\]?(?!\])"
+    r"|(?<![ \t])(?P<space>[ \t]*)(?:\[\[?(?P<square>[^\[\]\n]{1,300})\]\]?(?!\])"
     r"(?P<link>\((?:[^()\s]+|[^()\n]+\.\w{2,4})\))?"
     r"|【(?P<wide>[^【】\n]{1,300})】|\((?P<round>(?:[^()\[\]\n]|\(\d+\)){1,300})\))",
     re.DOTALL,

@@ -22,7 +22,7 @@ MOST_QUESTIONS = 3
 TITLE_CHARS = 300
 GOAL_CHARS = 20_000
 _ORDERING = re.compile(
-    r"\b(?:first|then|next|after that|afterwards|finally|step by step)\b|^\s*\d+[.)]\s", re.I | re.M
+    r"\b(?:first|then|next|after that|afterwards|finally|step by step)\b|^[^\S\n]*\d+[.)]\s", re.I | re.M
 )
 
 PLAN_FIRST = "If this request takes several dependent steps, call make_plan before anything else."

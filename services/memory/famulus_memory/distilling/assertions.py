@@ -14,7 +14,7 @@ LONGEST_SENTENCE = 600
 
 # Code, pasted mail and reported speech are other people's words.
 _NOT_OWN = re.compile(
-    r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*|[\"“][^\"“”\n]*\b(?:i|my|we|our)\b[^\"“”\n]*[\"”]",
+    r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*|[\"“](?>[^\"“”\n]*?\b(?:i|my|we|our)\b)[^\"“”\n]*[\"”]",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
 _OPENING = r"\W*(?:(?:please|now|ok|okay|and|so|can you|could you|help me|let['’]s)\W+)*"
@@ -43,7 +43,7 @@ _WHAT_IF = re.compile(
 _PERSONAL = re.compile(rf"\b(?:i|my|me|mine|we|our|us|{ROLE_WORDS})\b", re.IGNORECASE)
 _OF_SOMEONE = re.compile(r"(?!(?:It|That|This|There) )[A-Z]\w+ (?:is|has) ")
 _LEADING_CLAUSE = re.compile(
-    r"([^,;?]*?\b(?:i|my|we|our)\b.*?)(?:,|;| - |—| so | and (?=what|how|where|which|can|should))",
+    r"((?>[^,;?]*?\b(?:i|my|we|our)\b).*?)(?:,|;| - |—| so | and (?=what|how|where|which|can|should))",
     re.IGNORECASE,
 )
 

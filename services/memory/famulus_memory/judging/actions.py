@@ -26,7 +26,7 @@ _BY_NOBODY = re.compile(
 )
 _JUST_DONE = re.compile(r"^\W*(?:all )?done(?:\W*$|\W+[^.]*\b(?:is|are) now (?:on|off)\b)", re.IGNORECASE)
 _ORDER = re.compile(
-    r"(?:^|[.!?,] )\W*(?:(?:please|can you|could you|would you|now|and) )*"
+    r"(?:^\W*|[.!?,] \W{0,20})(?:(?:please|can you|could you|would you|now|and) )*"
     r"(?:send|e-?mail|text|message|forward|post|book|order|reserve|pay|transfer|invite|(?:re)?schedule|cancel"
     r"|install|restart|turn|switch|lock|set|add|create|save|delete|remove|move|rename|update|put|remind)\b"
     r"|^(?:tell|let) (?!me\b|us\b)",

@@ -40,7 +40,7 @@ _NEGATION = re.compile(r"\b(?:not|never|no|cannot)\b|n't\b", re.IGNORECASE)
 _POINTS_ELSEWHERE = re.compile(
     r"\W*(?:it|that|this|they|he|she|there|the (?:answer|result|total))\b", re.IGNORECASE
 )
-_NOT_A_TOPIC = re.compile(r"\d+(?:st|nd|rd|th|am|pm)?|\b(?:yes|no|not|cannot)\b|\w+n't", re.IGNORECASE)
+_NOT_A_TOPIC = re.compile(r"\d+(?:st|nd|rd|th|am|pm)?|\b(?:yes|no|not|cannot)\b|\b\w+n't", re.IGNORECASE)
 
 
 def judge(case: Case) -> Ruling:

@@ -10,7 +10,7 @@ MOST_OPERANDS = 8
 
 _NUMBER = r"(?:\d{1,3}(?:,\d{3}){1,5}(?!\d)|\d{1,18})(?:\.\d{1,12})?"
 _FIGURE = re.compile(rf"(?<![\d]){_NUMBER}")
-_NO_FIGURE = re.compile(r"^\W*\d+[.)]\s|\[[^\]]*\]|https?://\S+|`[^`]*`")
+_NO_FIGURE = re.compile(r"^\W*\d+[.)]\s|\[[^\[\]]*\]|https?://\S+|`[^`]*`")
 _CLOCK = re.compile(r"(?<![\d:])(\d{1,2})(?::(\d\d)|\s?([ap])\.?m\b)", re.IGNORECASE)
 _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"

@@ -10,7 +10,7 @@ from famulus_search.analysis import words
 _NUMBERS = r"\s*(?:(?:messages?|msg|#)\s*)?\d{1,4}(?:\s*(?:[,;&–-]|and)\s*#?\d{1,4})*\s*"
 _CLOCK = r"\d{1,2}:\d{2}"
 _CITATION = re.compile(
-    rf"(?P<space>[ \t]*)(?:[\[【]{{1,2}}(?P<numbers>{_NUMBERS})[\]】]+"
+    rf"(?<![ \t])(?P<space>[ \t]*)(?:[\[【]{{1,2}}(?P<numbers>{_NUMBERS})[\]】]+"
     # One that is spelt out has a year or a time, which "gate [12B]" has not.
     rf"|\[(?P<square>[^\[\]\n]*(?:\b(?:19|20)\d\d\b|{_CLOCK})[^\[\]\n]*)\]"
     rf"|\((?P<round>[^()\n,]+,[^()\n]*\d{{4}},? {_CLOCK})\))",

@@ -1,8 +1,6 @@
 """A file's bytes as text, unless they are none."""
 
-import re
-
-from famulus_common.charsets import CONTROL, SAMPLE_BYTES, decoded
+from famulus_common.charsets import CONTROL, SAMPLE_BYTES, decoded, with_plain_line_ends
 from famulus_vault.reading.problems import damaged
 
 
@@ -12,4 +10,4 @@ def decode(data: bytes, declared: str | None = None) -> str:
     sample = text[:SAMPLE_BYTES].rstrip("\0") or text
     if len(CONTROL.findall(sample)) > 0.1 * len(sample):
         raise damaged("it holds binary data, not text")
-    return re.sub("\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\0\x1a"))
+    return with_plain_line_ends(text.lstrip("\ufeff").rstrip("\0\x1a"))

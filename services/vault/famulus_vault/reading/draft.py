@@ -18,6 +18,7 @@ _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 # What programs put where the author gave none.
 _NO_TITLE = re.compile(
@@ -127,7 +128,12 @@ def check_letters(text: str) -> None:
     if len(text) > MOST_CHARACTERS:
         letters = 0
         for start in range(0, len(text), MEGABYTE):
-            check_characters(letters := letters + sum(map(str.isalnum, text[start : start + MEGABYTE])))
+            check_characters(letters := letters + _letters_in(text[start : start + MEGABYTE]))
+
+
+def _letters_in(text: str) -> int:
+    """Bytes are counted much more quickly."""
+    return len(text.encode().translate(None, _ASCII_SIGNS)) if text.isascii() else sum(map(str.isalnum, text))
 
 
 def check_characters(characters: int) -> None:

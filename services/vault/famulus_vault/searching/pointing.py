@@ -7,7 +7,8 @@ from famulus_search.analysis import STOP_WORDS, terms, words
 from famulus_vault.searching.shelf import Shelf
 
 _POINTER = re.compile(
-    r"\b(?:th(?:is|at|ese|ose|e)|my|our|last|latest|I(?: just)?(?= uploaded| added))\s(?=([^,;:!?\n]*))",
+    r"\b(?:th(?:is|at|ese|ose|e)|my|our|last|latest|I(?: just)?(?= uploaded| added))"
+    r"\s(?=([^,;:!?\n]{0,200}))",
     re.IGNORECASE,
 )
 

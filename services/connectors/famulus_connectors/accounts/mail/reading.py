@@ -8,7 +8,7 @@ from email.header import decode_header
 from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
 
-from famulus_common.charsets import decoded
+from famulus_common.charsets import decoded, with_plain_line_ends
 from famulus_connectors.accounts.connector import one_line
 from famulus_connectors.accounts.mail.markup import html_text
 
@@ -73,7 +73,7 @@ def _text(part: Message, kind: str) -> str:
         return ""
     if kind == "text/html" and not charset and (meta := _META_CHARSET.search(data[:4096])):
         charset = meta[1].decode()
-    text = re.sub(r"\r+\n|\r", "\n", _decoded(data, charset))
+    text = with_plain_line_ends(_decoded(data, charset))
     if kind == "text/calendar":
         # Outlook says nowhere else when the meeting is.
         event = re.sub(r"\n[ \t]", "", text).partition("BEGIN:VEVENT")[2]
