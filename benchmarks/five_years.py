@@ -1,7 +1,8 @@
 """Five simulated years of use beside a tenth of that: does any cost grow faster than the data?
 
 Each thing is done on a copy of each home, with the default embedder and a scripted model. Its processor time
-is that of the server and of the browser until both are idle again, so background work counts. Needs Linux.
+is that of the server and of the browser until both are idle again, so background work counts. The two homes
+take turns, as a shared machine's speed drifts from one minute to the next. Needs Linux.
 """
 
 import argparse
@@ -12,9 +13,12 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 from playwright.sync_api import sync_playwright
@@ -28,6 +32,8 @@ from support.chromium import FLAGS, chromium
 YEARS = (0.5, 5)
 MOST_GROWTH = YEARS[1] / YEARS[0]
 IDLE_SECONDS, IDLE_SHARE = 0.5, 0.02
+TURNS = 5
+START = "Start, until a recall by meaning"
 LISTS = [
     "/sessions",
     "/sessions?search=boiler",
@@ -69,30 +75,54 @@ def wait_until_idle():
             return
 
 
+class Step(NamedTuple):
+    label: str
+    work: Callable[[], object]
+    # In each turn.
+    repeats: int = 1
+    turns: int = TURNS
+
+
 class Trial:
-    def __init__(self, famulus, use, only):
-        self._famulus, self._use, self._only = famulus, use, only
+    def __init__(self, famulus, use):
+        self._famulus, self._use = famulus, use
         self._life = use.life(seed=3)
-        # By label: the median time by the clock, and the mean processor time, in ms.
-        self.times = {}
+        # By label, for each turn: the median time by the clock, and the mean processor time, in ms.
+        self._turns = defaultdict(list)
         # By label, in MB.
         self.sizes = {}
 
-    def run(self):
+    @property
+    def times(self):
+        """Those of the median turn."""
+        return {
+            label: [statistics.median(column) for column in zip(*turns, strict=True)]
+            for label, turns in self._turns.items()
+        }
+
+    def steps(self, browser):
         famulus = self._famulus
         famulus.http.timeout = None
         famulus.model.default = self._answer
         self.sizes["Disk"] = sum(file.stat().st_size for file in famulus.home.rglob("*")) / 2**20
-        self._time("Start, until a recall by meaning", self._start, always=True)
+        yield Step(START, self._start, turns=1)
         stats = famulus.get("/memory/stats")
         assert stats["messages"] == self._use.messages, stats
         self._note_memory("Memory after the start", "VmRSS")
-        self._converse()
-        self._look_after()
+        yield from self._converse()
+        yield from self._look_after()
         for path in LISTS:
-            self._time(f"GET {path}", lambda path=path: famulus.http.get(path).raise_for_status(), 3)
-        self._browse()
+            yield Step(f"GET {path}", lambda path=path: famulus.http.get(path).raise_for_status(), 3)
+        yield from self._browse(browser)
         self._note_memory("Memory at its peak", "VmHWM")
+
+    def take_turn(self, step):
+        before = processor_times()
+        clock = [timed(step.work) for _ in range(step.repeats)]
+        wait_until_idle()
+        times = statistics.median(clock) * 1000, used_since(before) / step.repeats * 1000
+        self._turns[step.label].append(times)
+        print(step.label, *(f"{ms:,.0f} ms" for ms in times), file=sys.stderr, flush=True)
 
     def _start(self):
         self._famulus.start()
@@ -102,31 +132,27 @@ class Trial:
 
     def _converse(self):
         famulus, life, numbers = self._famulus, self._life, count(self._use.facts)
-        self._time("Recall", self._recall, 30)
-        self._time("Vault search", lambda: famulus.post("/vault/search", query=life.question()), 30)
-        self._time("Chat turn, a question", lambda: self._say(life.question()), 10)
-        self._time("Chat turn, a remark about someone", lambda: self._say(life.remark()), 10, apart=True)
-        self._time("Fact write", lambda: self._add_fact(next(numbers)), 5, apart=True)
-        self._time("Fact write, then recall", lambda: (self._add_fact(next(numbers)), self._recall()), 5)
-        self._time("Profile", lambda: famulus.get("/profile"), 3)
-        self._time("Document upload", lambda: self._upload(next(numbers)), 5)
+        yield Step("Recall", self._recall, 10)
+        yield Step("Vault search", lambda: famulus.post("/vault/search", query=life.question()), 10)
+        yield Step("Chat turn, a question", lambda: self._say(life.question()), 2)
+        yield Step("Chat turn, a remark about someone", lambda: self._say(life.remark()))
+        yield Step("Fact write", lambda: self._add_fact(next(numbers)))
+        yield Step("Fact write, then recall", lambda: (self._add_fact(next(numbers)), self._recall()))
+        yield Step("Profile", lambda: famulus.get("/profile"), 3)
+        yield Step("Document upload", lambda: self._upload(next(numbers)))
 
     def _look_after(self):
         famulus = self._famulus
-        # Someone who comes up in the same share of the messages at either size.
-        person = name(30)
-        self._time("Consolidation", lambda: famulus.post("/memory/consolidate"))
-        self._time("Backup", lambda: famulus.http.post("/backup", json={}).raise_for_status())
-        self._time("Forget, preview", lambda: famulus.post("/memory/forget", about=person))
-        self._time("Forget", lambda: self._forget(person))
+        # People who come up in the same share of the messages at either size.
+        people = map(name, count(30))
+        # A second one would find nothing to do.
+        yield Step("Consolidation", lambda: famulus.post("/memory/consolidate"), turns=1)
+        yield Step("Backup", lambda: famulus.http.post("/backup", json={}).raise_for_status())
+        yield Step("Forget, preview", lambda: famulus.post("/memory/forget", about=name(30)))
+        yield Step("Forget", lambda: self._forget(next(people)))
 
-    def _browse(self):
-        screens = {f"Screen {screen.path}": screen for screen in SCREENS if screen.listed}
-        if not any(map(self._only.search, screens)):
-            return
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
-            page = browser.new_page(base_url=self._famulus.url, reduced_motion="reduce")
+    def _browse(self, browser):
+        with browser.new_page(base_url=self._famulus.url, reduced_motion="reduce") as page:
             page.set_default_timeout(300_000)
             page.goto(self._famulus.post("/login/links")["url"])
             page.wait_for_url(f"{self._famulus.url}/")
@@ -135,22 +161,9 @@ class Trial:
                 page.goto(screen.path)
                 page.wait_for_selector(f"body.on-{screen.name}:not(:has([aria-busy=true]))")
 
-            for label, screen in screens.items():
-                self._time(label, lambda screen=screen: show(screen))
-
-    def _time(self, label, work, repeats=1, *, apart=False, always=False):
-        """`apart` lets background work end between the repeats, as it would between a person's."""
-        if not (always or self._only.search(label)):
-            return
-        wait_until_idle()
-        before, clock = processor_times(), []
-        for _ in range(repeats):
-            clock.append(timed(work))
-            if apart:
-                wait_until_idle()
-        wait_until_idle()
-        self.times[label] = (statistics.median(clock) * 1000, used_since(before) / repeats * 1000)
-        print(label, *(f"{ms:,.0f} ms" for ms in self.times[label]), file=sys.stderr, flush=True)
+            for screen in SCREENS:
+                if screen.listed:
+                    yield Step(f"Screen {screen.path}", lambda screen=screen: show(screen), turns=1)
 
     def _note_memory(self, label, field):
         status = Path(f"/proc/{self._famulus.processes['up'].pid}/status").read_text()
@@ -179,18 +192,29 @@ class Trial:
         assert receipt["counts"]["messages"], receipt
 
 
-def try_out(homes, years, only):
+def trial_on(homes, years, exits):
     home, use = homes / f"{years:g}", Use.of(years)
     if not home.exists():
         fill(unfinished := home.with_name(f"{home.name}-filling"), use)
         unfinished.rename(home)
-    with tempfile.TemporaryDirectory() as scratch, ModelServer() as model:
-        famulus = Deployment(shutil.copytree(home, Path(scratch, "home")), model=model, backup_keep=0)
-        try:
-            (trial := Trial(famulus, use, only)).run()
-        finally:
-            famulus.stop(kill=True)
-    return trial
+    copy = shutil.copytree(home, Path(exits.enter_context(tempfile.TemporaryDirectory()), "home"))
+    famulus = Deployment(copy, model=exits.enter_context(ModelServer()), backup_keep=0)
+    exits.callback(famulus.stop, kill=True)
+    return Trial(famulus, use)
+
+
+def compare(homes, only):
+    with ExitStack() as exits:
+        trials = [trial_on(homes, years, exits) for years in YEARS]
+        playwright = exits.enter_context(sync_playwright())
+        browser = playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
+        for steps in zip(*(trial.steps(browser) for trial in trials), strict=True):
+            if steps[0].label == START or only.search(steps[0].label):
+                wait_until_idle()
+                for _ in range(steps[0].turns):
+                    for trial, step in zip(trials, steps, strict=True):
+                        trial.take_turn(step)
+    return trials
 
 
 def report(small, large):
@@ -217,7 +241,7 @@ def main():
     parser.add_argument("homes", type=Path, help="a folder that keeps the filled homes for later runs")
     parser.add_argument("--only", type=re.compile, default="", help="a pattern of the labels to measure")
     options = parser.parse_args()
-    sys.exit(not report(*(try_out(options.homes, years, options.only) for years in YEARS)))
+    sys.exit(not report(*compare(options.homes, options.only)))
 
 
 if __name__ == "__main__":

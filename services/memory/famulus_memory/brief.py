@@ -2,7 +2,7 @@
 
 import json
 import re
-from calendar import isleap
+from calendar import isleap, timegm
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -26,6 +26,7 @@ AHEAD = timedelta(days=7)
 LONGEST_NOTICE = timedelta(days=183)
 FOLLOWED_UP_FOR = timedelta(days=30)
 MOST_DATES, MOST_FOLLOW_UPS, MOST_MEMORIES, MOST_WAITING = 10, 5, 3, 3
+YEARS_BACK = 100
 LINE_CHARS = 200
 FEWEST_NEW_TERMS = 4
 
@@ -106,17 +107,21 @@ class BriefSections:
     def _on_this_day(self, db: Connection, today: date, withheld: list[int]) -> Section:
         # A message that a correction or a rejection proved wrong is no memory to bring back.
         query = (
-            "SELECT text, at FROM message WHERE speaker = ? AND NOT outside AND at < ?"
-            " AND strftime('%m-%d', at + utc_offset, 'unixepoch') = ? AND NOT traits & ? AND traits != 0"
+            "SELECT text, at FROM space CROSS JOIN json_each(?8) AS midnight CROSS JOIN message"
+            # The index finds the days around it, as a message's own day depends on where it was said.
+            " ON space = space.id AND at BETWEEN midnight.value - 86400 AND midnight.value + 2 * 86400"
+            " WHERE speaker = ?1 AND NOT outside AND at < ?2"
+            " AND strftime('%m-%d', at + utc_offset, 'unixepoch') = ?3 AND NOT traits & ?4 AND traits != 0"
             " AND (traits & ?5 OR novelty >= ?6) AND number NOT IN (SELECT value FROM json_each(?7))"
             " AND NOT EXISTS (SELECT 1 FROM statement JOIN fact ON fact = fact.id"
             "  WHERE message = number AND (retracted OR fact.trust = 'rejected'))"
-            " ORDER BY traits & ?5 DESC, novelty DESC"
+            " ORDER BY traits & ?5 DESC, novelty DESC, number"
         )
         values = (
             *(OWNER, self._start_of(date(today.year, 1, 1)), f"{today:%m-%d}"),
             *(int(Trait.ASKS | Trait.HAS_SECRET), int(Trait.OWN_NEWS), FEWEST_NEW_TERMS),
             json.dumps(withheld),
+            json.dumps(_earlier_midnights(today)),
         )
         said = [] if self.strict else db.execute(query, values).fetchall()
         # An illness or a debt is nothing to be reminded of unasked, least of all on a lock screen.
@@ -130,6 +135,12 @@ class BriefSections:
 
     def _day_of(self, timestamp: float) -> date:
         return datetime.fromtimestamp(timestamp, self.knowledge.zone).date()
+
+
+def _earlier_midnights(today: date) -> list[int]:
+    """In UTC. The 29th of February falls on the 1st of March in a year without one."""
+    years = range(max(today.year - YEARS_BACK, 1), today.year)
+    return [timegm((year, today.month, today.day, 0, 0, 0)) for year in years]
 
 
 def _awaiting_review(db: Connection) -> Section:
