@@ -31,7 +31,8 @@ from support.chromium import FLAGS, chromium
 
 YEARS = (0.5, 5)
 MOST_GROWTH = YEARS[1] / YEARS[0]
-IDLE_SECONDS, IDLE_SHARE = 0.5, 0.02
+# Of a core, for both servers and the browser.
+IDLE_SECONDS, IDLE_SHARE = 0.5, 0.04
 TURNS = 5
 START = "Start, until a recall by meaning"
 LISTS = [
@@ -100,7 +101,7 @@ class Trial:
             for label, turns in self._turns.items()
         }
 
-    def steps(self, browser):
+    def steps(self):
         famulus = self._famulus
         famulus.http.timeout = None
         famulus.model.default = self._answer
@@ -113,7 +114,20 @@ class Trial:
         yield from self._look_after()
         for path in LISTS:
             yield Step(f"GET {path}", lambda path=path: famulus.http.get(path).raise_for_status(), 3)
-        yield from self._browse(browser)
+
+    def screens(self, browser):
+        with browser.new_page(base_url=self._famulus.url, reduced_motion="reduce") as page:
+            page.set_default_timeout(300_000)
+            page.goto(self._famulus.post("/login/links")["url"])
+            page.wait_for_url(f"{self._famulus.url}/")
+
+            def show(screen):
+                page.goto(screen.path)
+                page.wait_for_selector(f"body.on-{screen.name}:not(:has([aria-busy=true]))")
+
+            for screen in SCREENS:
+                if screen.listed:
+                    yield Step(f"Screen {screen.path}", lambda screen=screen: show(screen), turns=1)
         self._note_memory("Memory at its peak", "VmHWM")
 
     def take_turn(self, step):
@@ -150,20 +164,6 @@ class Trial:
         yield Step("Backup", lambda: famulus.http.post("/backup", json={}).raise_for_status())
         yield Step("Forget, preview", lambda: famulus.post("/memory/forget", about=name(30)))
         yield Step("Forget", lambda: self._forget(next(people)))
-
-    def _browse(self, browser):
-        with browser.new_page(base_url=self._famulus.url, reduced_motion="reduce") as page:
-            page.set_default_timeout(300_000)
-            page.goto(self._famulus.post("/login/links")["url"])
-            page.wait_for_url(f"{self._famulus.url}/")
-
-            def show(screen):
-                page.goto(screen.path)
-                page.wait_for_selector(f"body.on-{screen.name}:not(:has([aria-busy=true]))")
-
-            for screen in SCREENS:
-                if screen.listed:
-                    yield Step(f"Screen {screen.path}", lambda screen=screen: show(screen), turns=1)
 
     def _note_memory(self, label, field):
         status = Path(f"/proc/{self._famulus.processes['up'].pid}/status").read_text()
@@ -204,16 +204,23 @@ def trial_on(homes, years, exits):
 
 
 def compare(homes, only):
+    def measure(trials, steps):
+        if steps[0].label == START or only.search(steps[0].label):
+            wait_until_idle()
+            for _ in range(steps[0].turns):
+                for trial, step in zip(trials, steps, strict=True):
+                    trial.take_turn(step)
+
     with ExitStack() as exits:
         trials = [trial_on(homes, years, exits) for years in YEARS]
+        for steps in zip(*(trial.steps() for trial in trials), strict=True):
+            measure(trials, steps)
         playwright = exits.enter_context(sync_playwright())
         browser = playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
-        for steps in zip(*(trial.steps(browser) for trial in trials), strict=True):
-            if steps[0].label == START or only.search(steps[0].label):
-                wait_until_idle()
-                for _ in range(steps[0].turns):
-                    for trial, step in zip(trials, steps, strict=True):
-                        trial.take_turn(step)
+        # One home after the other, as an open page is never quite idle.
+        for trial in trials:
+            for step in trial.screens(browser):
+                measure([trial], [step])
     return trials
 
 
