@@ -3,7 +3,7 @@
 All that a round says carries a label, which is forgotten some rounds later, so the stored text stays level.
 The run is cut into six parts, and the first is warm-up. It passes if no request fails, no error is logged,
 and from the second part to the last the median memory grows by at most 3%, and the median numbers of
-threads and of open files by at most 2 each.
+threads and of open files by at most 2 each. Needs Linux.
 """
 
 import argparse
@@ -117,9 +117,10 @@ class Owner:
 
 
 def sample(server):
-    family = [server, *server.children(recursive=True)]
+    family = [one.memory_info() for one in (server, *server.children(recursive=True))]
     return {
-        "memory": sum(one.memory_info().rss for one in family) / 2**20,
+        # Without the pages of files: the system drops idle ones, which would hide growth.
+        "memory": sum(one.rss - one.shared for one in family) / 2**20,
         "threads": server.num_threads(),
         "files": server.num_fds(),
     }
