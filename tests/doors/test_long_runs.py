@@ -48,7 +48,7 @@ def test_open_brackets_in_a_reply():
 
 def test_one_long_word_in_a_providers_error():
     server = Server("http://127.0.0.1:9/v1", None, None, False, "URL", "KEY", secrets=())
-    assert server.redact(f"{'a' * RUN} ab****cd") == f"{'a' * RUN} [key]"
+    assert server.redact(f"{'a' * RUN} ab****cd****ef") == f"{'a' * RUN} [key][key]"
 
 
 def test_a_transcript_without_punctuation():

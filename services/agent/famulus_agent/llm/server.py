@@ -10,7 +10,9 @@ from famulus_common.providers import PROVIDERS, Provider, provider_at
 from famulus_common.settings import Config
 
 # Providers echo a refused key, whole or with its middle starred out.
-_KEY_LIKE = re.compile(r"\b(?:sk-|nvapi-|AIza)[\w*.-]{6,}|(?<=Bearer )\S{8,}|(?<![\w-])[\w-]*\*{4,}[\w-]*")
+_KEY_LIKE = re.compile(
+    r"\b(?:sk-|nvapi-|AIza)[\w*.-]{6,}|(?<=Bearer )\S{8,}|(?:(?<![\w-])[\w-]+)?\*{4,}[\w-]*"
+)
 
 
 @dataclass(frozen=True)
