@@ -111,9 +111,8 @@ def main() -> None:
         # One more than there are cores, as tests spend much of their time waiting.
         workers = min((os.cpu_count() or 1) + 1, MOST_WORKERS)
         everything = [f"--numprocesses={workers}", "--dist=loadscope", "-q"]
-        become(
-            "pytest", everything if arguments == ["--all"] else arguments or [*everything, "-m", "not slow"]
-        )
+        chosen = [argument for argument in arguments if argument != "--all"]
+        become("pytest", chosen or (everything if arguments else [*everything, "-m", "not slow"]))
     elif task == "stack":
         fetch_engines()
         become("python", [str(ROOT / "scripts" / "local_stack.py"), *arguments])
