@@ -35,6 +35,7 @@ MOST_GROWTH = YEARS[1] / YEARS[0]
 IDLE_SECONDS, IDLE_SHARE = 0.5, 0.04
 TURNS = 5
 START = "Start, until a recall by meaning"
+SHOWN = {f"Screen {screen.path}": screen for screen in SCREENS if screen.listed}
 LISTS = [
     "/sessions",
     "/sessions?search=boiler",
@@ -95,7 +96,7 @@ class Trial:
 
     @property
     def times(self):
-        """Those of the median turn."""
+        """By label: the median of each over the turns."""
         return {
             label: [statistics.median(column) for column in zip(*turns, strict=True)]
             for label, turns in self._turns.items()
@@ -109,7 +110,7 @@ class Trial:
         yield Step(START, self._start, turns=1)
         stats = famulus.get("/memory/stats")
         assert stats["messages"] == self._use.messages, stats
-        self._note_memory("Memory after the start", "VmRSS")
+        self.note_memory("Memory after the start", "VmRSS")
         yield from self._converse()
         yield from self._look_after()
         for path in LISTS:
@@ -125,10 +126,8 @@ class Trial:
                 page.goto(screen.path)
                 page.wait_for_selector(f"body.on-{screen.name}:not(:has([aria-busy=true]))")
 
-            for screen in SCREENS:
-                if screen.listed:
-                    yield Step(f"Screen {screen.path}", lambda screen=screen: show(screen), turns=1)
-        self._note_memory("Memory at its peak", "VmHWM")
+            for label, screen in SHOWN.items():
+                yield Step(label, lambda screen=screen: show(screen), turns=1)
 
     def take_turn(self, step):
         before = processor_times()
@@ -165,7 +164,7 @@ class Trial:
         yield Step("Forget, preview", lambda: famulus.post("/memory/forget", about=name(30)))
         yield Step("Forget", lambda: self._forget(next(people)))
 
-    def _note_memory(self, label, field):
+    def note_memory(self, label, field):
         status = Path(f"/proc/{self._famulus.processes['up'].pid}/status").read_text()
         self.sizes[label] = int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
 
@@ -215,12 +214,15 @@ def compare(homes, only):
         trials = [trial_on(homes, years, exits) for years in YEARS]
         for steps in zip(*(trial.steps() for trial in trials), strict=True):
             measure(trials, steps)
-        playwright = exits.enter_context(sync_playwright())
-        browser = playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
-        # One home after the other, as an open page is never quite idle.
+        if any(map(only.search, SHOWN)):
+            playwright = exits.enter_context(sync_playwright())
+            browser = playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
+            # One home after the other, as an open page is never quite idle.
+            for trial in trials:
+                for step in trial.screens(browser):
+                    measure([trial], [step])
         for trial in trials:
-            for step in trial.screens(browser):
-                measure([trial], [step])
+            trial.note_memory("Memory at its peak", "VmHWM")
     return trials
 
 

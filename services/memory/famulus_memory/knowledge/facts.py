@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -39,7 +39,7 @@ def view(db: Connection, row: Row, zone: ZoneInfo) -> Fact:
     return views(db, [row], zone)[0]
 
 
-def views(db: Connection, rows: Sequence[Row], zone: ZoneInfo) -> list[Fact]:
+def views(db: Connection, rows: Collection[Row], zone: ZoneInfo) -> list[Fact]:
     sources = _sources(db, [row["id"] for row in rows], zone)
     names = {entity: entities.name_of(db, entity) for entity in {row["subject"] for row in rows}}
     found = []

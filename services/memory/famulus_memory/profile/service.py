@@ -107,7 +107,7 @@ class ProfileDesk:
             version=sheet.version,
             lines=lines,
             chars=len(reading.prompt),
-            deleted=[facts.view(db, fact, chooser.zone) for fact in deleted],
+            deleted=facts.views(db, deleted, chooser.zone),
             notices=notices,
         )
 
